@@ -1,0 +1,43 @@
+package driver
+
+import (
+	"heddle/internal/report"
+	"heddle/internal/toolchain"
+)
+
+// Goal is what a request asks for.
+type Goal int
+
+// The goals.
+const (
+	Explain     Goal = iota // a verdict on every loop
+	Compile                 // preprocessed text for the real compiler
+	Parallelize             // the user's source, rewritten for plain OpenMP
+)
+
+// Options are the user's choices that shape a plan.
+type Options struct {
+	Reassociate bool
+	IgnoreCost  bool
+}
+
+// Request is one source file to work on.
+type Request struct {
+	Goal    Goal
+	Options Options
+	Unit    toolchain.Unit
+	// Others are the other C files of the same program, where they are known.
+	Others []toolchain.Unit
+}
+
+// Result is the answer to a Request.
+type Result struct {
+	Loops []report.Loop // for Explain and Parallelize
+	// Output is the rewritten text, or nil if nothing in the file changed.
+	Output []byte
+	// Notes are things that the user of Parallelize should be told, one line each.
+	Notes []string
+	// Unreadable names the place and cause where heddle could not read
+	// part of a file that the compiler accepts, one line each.
+	Unreadable []string
+}

@@ -1,0 +1,51 @@
+/* What generated code calls to run a region on threads.
+ *
+ * team.c implements this for `heddle cc`, and plain.c for `heddle parallelize`.
+ * These files are pasted ahead of the user's own text, so they include no header, compile under
+ * any -std, and start every file-scope name with the project's prefix. Targets are LP64. */
+
+/* One for each region, in static storage. */
+struct heddle_region {
+    const char *file, *function;
+    int line, end_line;
+    void *record; /* the runtime's; starts null */
+};
+
+/* One run of a region, on its caller's stack. */
+struct heddle_team {
+    long workers; /* at most this many chunks run at once */
+    char *shared; /* shared_bytes of memory for the whole run */
+    char *own;    /* worker_bytes of memory for the caller, between calls of heddle_share */
+};
+
+enum {
+    heddle_always = 1, /* --ignore-cost: use the threads even where that loses time */
+    heddle_uneven = 2  /* chunks differ in cost: hand them out one by one, in rising order */
+};
+
+/* Runs one chunk. `own` is worker_bytes of memory that no other running chunk has. */
+typedef void heddle_chunk(void *frame, long chunk, char *own);
+
+/* Starts a run. Memory is aligned to 64 bytes and not cleared.
+ * Returns 0, having changed nothing, if the user's loop must run instead. */
+int heddle_enter(struct heddle_team *team, struct heddle_region *region, long shared_bytes, long worker_bytes);
+
+/* Runs chunks 0 to count - 1, and returns when all are done. */
+void heddle_share(struct heddle_team *team, heddle_chunk *run, void *frame, long count, int flags);
+
+/* Ends a run that heddle_enter started. */
+void heddle_leave(struct heddle_team *team);
+
+/* Bytes [first, end) that a region touches. */
+struct heddle_span {
+    unsigned long first, end;
+    long written;
+};
+
+/* Whether no written span meets any other span. Empty spans meet nothing. Reorders `spans`. */
+int heddle_disjoint(struct heddle_span *spans, long count);
+
+/* These bracket the user's own loop where a region does not run, for HEDDLE_TRACE.
+ * They are inline, and cost one load and branch when it is unset. */
+long heddle_serial_start(void);
+void heddle_serial_stop(struct heddle_region *region, long start);
