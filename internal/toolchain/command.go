@@ -1,0 +1,177 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Command is one command line of the compiler.
+type Command struct {
+	compiler      []string
+	typed         []string // the words after compiler, as the user gave them
+	dir           string
+	args          []arg // typed, with response files read
+	sources       []int // the indexes in args of the C sources
+	responseFiles int
+}
+
+// Parse reads the command `compiler words...`, to be run in dir.
+// It never fails: what is wrong with a command is for the compiler to say.
+func Parse(compiler, words []string, dir string) Command {
+	// HEDDLE_CC may end in flags, as in "gcc -m32".
+	n := 1
+	for n < len(compiler) && !strings.HasPrefix(compiler[n], "-") {
+		n++
+	}
+	c := Command{compiler: compiler[:n], typed: slices.Concat(compiler[n:], words), dir: dir}
+	c.args = parseArgs(expandResponseFiles(dir, c.typed, &c.responseFiles))
+	cxx := strings.Contains(filepath.Base(compiler[n-1]), "++") // g++ reads a .c file as C++
+	lang := "none"
+	for i, a := range c.args {
+		if a.role == language {
+			lang = a.value()
+		} else if a.role == input && (lang == "c" || lang == "none" && !cxx && filepath.Ext(a.words[0]) == ".c") {
+			c.sources = append(c.sources, i)
+		}
+	}
+	return c
+}
+
+// Units returns the command's C sources, in order.
+func (c Command) Units() []Unit {
+	flags := wordsOf(c.args, meaning, macro)
+	var units []Unit
+	for _, i := range c.sources {
+		units = append(units, Unit{Compiler: c.compiler, Flags: flags, File: c.args[i].words[0], Dir: c.dir})
+	}
+	return units
+}
+
+// Has reports whether one of the flags is given. A final * matches any ending.
+func (c Command) Has(flags ...string) bool {
+	return slices.ContainsFunc(c.args, func(a arg) bool { return patterns(flags).match(a.words[0]) })
+}
+
+// Links reports whether the command, if it produces code, goes on to link it.
+func (c Command) Links() bool { return len(wordsOf(c.args, stage)) == 0 }
+
+// Output returns the path of the file that -o names, or else of the linker's default.
+func (c Command) Output() string {
+	name := "a.out"
+	for _, a := range c.args {
+		if a.role == output {
+			name = a.value()
+		}
+	}
+	return inDir(c.dir, name)
+}
+
+// Repeatable reports whether the command produces code, and a second run would
+// read the same inputs and replace the first one's output. That is not so for
+// pipes and devices, apart from the standard streams.
+func (c Command) Repeatable() bool {
+	for _, a := range c.args {
+		if a.role == query || a.role == input && a.words[0] != StandardInput && !isPlainFile(inDir(c.dir, a.words[0])) {
+			return false
+		}
+	}
+	info, err := os.Stat(c.Output())
+	return err != nil || info.Mode().IsRegular() || c.Output() == "/dev/stdout"
+}
+
+// Exec replaces this process by the command. It returns only if it cannot.
+func (c Command) Exec() error {
+	cmd := compilerProcess(context.Background(), "", slices.Concat(c.compiler, c.typed))
+	if cmd.Err != nil {
+		return compilerFailure(cmd.Err, nil)
+	}
+	return compilerFailure(syscall.Exec(cmd.Path, cmd.Args, cmd.Env), nil)
+}
+
+// Run runs the command as the user gave it. If the compiler fails, the error is a *CompilerError.
+func (c Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	cmd := compilerProcess(ctx, c.dir, slices.Concat(c.compiler, c.typed))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	return compilerFailure(cmd.Run(), nil)
+}
+
+// Rerun runs the command again, without warnings or dependency files, and
+// returns its standard output. Where texts[i] is not nil it is compiled, as
+// preprocessed C, in place of Units()[i]. The extra words come last.
+func (c Command) Rerun(ctx context.Context, texts [][]byte, stdin []byte, extra ...string) ([]byte, error) {
+	scratch, err := ScratchDir()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+
+	standIns := map[int]string{}
+	for n, text := range texts {
+		if text != nil {
+			i := c.sources[n]
+			if standIns[i], err = WritePreprocessed(filepath.Join(scratch, strconv.Itoa(n)), c.args[i].words[0], text); err != nil {
+				return nil, err
+			}
+		}
+	}
+	words := slices.Concat(c.wordsWith(standIns), []string{"-w"}, extra)
+	if c.responseFiles > 0 { // the user's may be there because the words are too many for exec
+		file := filepath.Join(scratch, "arguments")
+		if err := os.WriteFile(file, []byte(JoinWords(words)), 0o600); err != nil {
+			return nil, err
+		}
+		words = []string{"@" + file}
+	}
+	return runAside(ctx, c.dir, slices.Concat(c.compiler, words), stdin)
+}
+
+// wordsWith spells the command with the files that stand in for some arguments.
+func (c Command) wordsWith(standIns map[int]string) []string {
+	var words []string
+	lang, links := "none", c.Links()
+	for i, a := range c.args {
+		if a.role == language {
+			lang = a.value()
+		}
+		switch file, replaced := standIns[i]; {
+		case replaced:
+			words = append(words, "-x", "cpp-output", file, "-x", lang)
+		case a.role == once, a.words[0] == "-pedantic-errors": // clang's -w leaves those errors on
+		case a.role == input && !links: // its output is already made
+		default:
+			words = append(words, a.words...)
+		}
+	}
+	return words
+}
+
+// ScratchDir makes a temporary directory, which the caller removes. Its name
+// is absolute, so it holds wherever the compiler runs.
+func ScratchDir() (string, error) {
+	root, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(root, "heddle-")
+	if err != nil {
+		return "", fmt.Errorf("cannot make a temporary directory: %w", err)
+	}
+	return dir, nil
+}
+
+// WritePreprocessed writes the preprocessed text of a source into dir, and returns
+// its path. It keeps the source's stem, from which the compiler names its outputs.
+func WritePreprocessed(dir, source string, text []byte) (string, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))+".i")
+	return path, os.WriteFile(path, text, 0o666)
+}

@@ -1,0 +1,64 @@
+package toolchain
+
+import (
+	"context"
+	"os"
+	"slices"
+)
+
+// StandardInput is the name of a source that the compiler reads from standard input.
+const StandardInput = "-"
+
+// Unit is one C source and how the user compiles it.
+type Unit struct {
+	Compiler []string // the words that start the compiler
+	// Flags bear on what the source means. They name no input, output, stage,
+	// dependency file or library, and do not change the form of -E's output.
+	Flags []string
+	File  string // as the user spelled it
+	Dir   string // where the compiler runs; "" is the current directory
+	Stdin []byte // the source, if File is StandardInput
+}
+
+// Path returns a name that opens, from the current directory, a file that the compiler names.
+func (u Unit) Path(file string) string { return inDir(u.Dir, file) }
+
+// Source returns the file's bytes.
+func (u Unit) Source() ([]byte, error) {
+	if u.File == StandardInput {
+		return u.Stdin, nil
+	}
+	return os.ReadFile(u.Path(u.File))
+}
+
+// Preprocess returns the compiler's -E output, with line markers. The extra
+// flags follow the user's. If the compiler fails, the error is a *CompilerError.
+func (u Unit) Preprocess(extra ...string) ([]byte, error) {
+	return u.run(u.Stdin, u.Flags, extra, []string{"-w", "-E", "-x", "c", u.File})
+}
+
+// Check returns a *CompilerError if the compiler rejects the source.
+func (u Unit) Check() error {
+	// Flags for later stages go unused here, which clang's -Werror would reject.
+	_, err := u.run(u.Stdin, u.Flags, []string{"-Wno-unused-command-line-argument", "-fsyntax-only", "-x", "c", u.File})
+	return err
+}
+
+// Expand preprocesses heddle's own header-free C for the unit's target. It sees
+// none of the user's macros, allows // comments, and leaves no line markers.
+func (u Unit) Expand(generated []byte) ([]byte, error) {
+	// A strict -std would read trigraphs. The GNU one defines two names that are the user's to take.
+	return u.run(generated, u.targetFlags(), []string{"-std=gnu11", "-Ulinux", "-Uunix", "-w", "-E", "-P", "-x", "c", "-"})
+}
+
+// Command returns the command that compiles the unit to an object file.
+func (u Unit) Command(object string) Command {
+	return Parse(u.Compiler, slices.Concat(u.Flags, []string{"-c", "-o", object, "-x", "c", u.File}), u.Dir)
+}
+
+// targetFlags are the unit's flags without the user's macros.
+func (u Unit) targetFlags() []string { return wordsOf(parseArgs(u.Flags), meaning) }
+
+func (u Unit) run(stdin []byte, args ...[]string) ([]byte, error) {
+	return runAside(context.Background(), u.Dir, slices.Concat(u.Compiler, slices.Concat(args...)), stdin)
+}
