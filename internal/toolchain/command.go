@@ -143,7 +143,7 @@ func (c Command) wordsWith(standIns map[int]string) []string {
 		switch file, replaced := standIns[i]; {
 		case replaced:
 			words = append(words, "-x", "cpp-output", file, "-x", lang)
-		case a.role == once, a.words[0] == "-pedantic-errors": // clang's -w leaves those errors on
+		case a.role == once:
 		case a.role == input && !links: // its output is already made
 		default:
 			words = append(words, a.words...)

@@ -24,11 +24,14 @@ type Unit struct {
 func (u Unit) Path(file string) string { return inDir(u.Dir, file) }
 
 // Source returns the file's bytes.
-func (u Unit) Source() ([]byte, error) {
-	if u.File == StandardInput {
+func (u Unit) Source() ([]byte, error) { return u.Read(u.File) }
+
+// Read returns the bytes of a file that the compiler names while it reads the unit.
+func (u Unit) Read(file string) ([]byte, error) {
+	if u.File == StandardInput && (file == StandardInput || file == "<stdin>") {
 		return u.Stdin, nil
 	}
-	return os.ReadFile(u.Path(u.File))
+	return os.ReadFile(u.Path(file))
 }
 
 // Preprocess returns the compiler's -E output, with line markers. The extra
@@ -37,10 +40,9 @@ func (u Unit) Preprocess(extra ...string) ([]byte, error) {
 	return u.run(u.Stdin, u.Flags, extra, []string{"-w", "-E", "-x", "c", u.File})
 }
 
-// Check returns a *CompilerError if the compiler rejects the source.
+// Check returns a *CompilerError if the compiler rejects the source. No warning counts, even under -Werror.
 func (u Unit) Check() error {
-	// Flags for later stages go unused here, which clang's -Werror would reject.
-	_, err := u.run(u.Stdin, u.Flags, []string{"-Wno-unused-command-line-argument", "-fsyntax-only", "-x", "c", u.File})
+	_, err := u.run(u.Stdin, u.Flags, []string{"-w", "-fsyntax-only", "-x", "c", u.File})
 	return err
 }
 
@@ -54,6 +56,12 @@ func (u Unit) Expand(generated []byte) ([]byte, error) {
 // Command returns the command that compiles the unit to an object file.
 func (u Unit) Command(object string) Command {
 	return Parse(u.Compiler, slices.Concat(u.Flags, []string{"-c", "-o", object, "-x", "c", u.File}), u.Dir)
+}
+
+// LinkFlags returns those of the unit's flags that a link of its object needs too.
+func (u Unit) LinkFlags() []string {
+	needed := flagList(`-O* -f* -m* -pthread -target --target=* --sysroot* -B* -coverage -pg`)
+	return wordsOf(slices.DeleteFunc(parseArgs(u.Flags), func(a arg) bool { return !needed.match(a.words[0]) }), meaning)
 }
 
 // targetFlags are the unit's flags without the user's macros.
