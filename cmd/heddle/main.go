@@ -1,0 +1,9 @@
+// Command heddle is an automatic parallelizing compiler for C.
+package main
+
+import (
+	"heddle/internal/cli"
+	"heddle/internal/driver"
+)
+
+func main() { cli.Main(driver.Run) }

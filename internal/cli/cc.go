@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"heddle/internal/driver"
+	"heddle/internal/standin"
+	"heddle/internal/toolchain"
+)
+
+func newCC() *cobra.Command {
+	var options driver.Options
+	cmd := &cobra.Command{
+		Use:   "cc [OPTIONS] ARGS...",
+		Short: "Stand in for the C compiler",
+		Long: `Stand in for the C compiler, which HEDDLE_CC names (default cc).
+heddle's options come first. All else goes to the compiler, --help and --version too.`,
+		DisableFlagParsing:    true,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			n := countOptions(cmd.Flags(), args)
+			if err := cmd.Flags().Parse(args[:n]); err != nil {
+				return usageError{err}
+			}
+			return compile(cmd.Context(), toolchain.Parse(toolchain.Compiler(), args[n:], ""), options)
+		},
+	}
+	addOptions(cmd.Flags(), &options)
+	return cmd
+}
+
+// countOptions returns how many of the leading words are heddle's.
+func countOptions(flags *pflag.FlagSet, args []string) int {
+	n := 0
+	for n < len(args) && strings.HasPrefix(args[n], "--") {
+		name, _, joined := strings.Cut(args[n][2:], "=")
+		flag := flags.Lookup(name)
+		if flag == nil || name == "help" {
+			break
+		}
+		if n++; !joined && flag.NoOptDefVal == "" {
+			n++
+		}
+	}
+	return min(n, len(args))
+}
+
+func compile(ctx context.Context, command toolchain.Command, options driver.Options) error {
+	if !standin.Concerns(command) {
+		return command.Exec()
+	}
+	job := standin.Job{Command: command, Options: options, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Log: os.Stderr}
+	return interruptibly(ctx, func(ctx context.Context) error {
+		_, err := job.Run(ctx)
+		if rejected, ok := errors.AsType[*toolchain.CompilerError](err); ok {
+			return status(rejected.Status)
+		}
+		return err
+	})
+}

@@ -1,0 +1,112 @@
+// Package cli is heddle's command line: flags in, exit statuses out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"heddle/internal/driver"
+	"heddle/internal/toolchain"
+)
+
+// The exit statuses. `heddle cc` also passes on the compiler's.
+const (
+	statusFailed status = 1
+	statusUsage  status = 2
+)
+
+// status is an error whose message, if it had one, has been printed.
+type status int
+
+func (s status) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the command in os.Args, with the given analysis, and exits.
+func Main(analysis driver.Analysis) {
+	if len(os.Args) == 2 && os.Args[1] == driver.ChildArgument {
+		exit(driver.Serve(analysis))
+	}
+	if err := toolchain.CheckNotNested(); err != nil {
+		exit(err)
+	}
+	exit(newRoot().ExecuteContext(context.Background()))
+}
+
+func exit(err error) {
+	if err == nil {
+		os.Exit(0)
+	}
+	printError(err)
+	if s, ok := errors.AsType[status](err); ok {
+		os.Exit(int(s))
+	}
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintln(os.Stderr, "Run 'heddle --help' for usage.")
+		os.Exit(int(statusUsage))
+	}
+	os.Exit(int(statusFailed))
+}
+
+// printError prints the compiler's errors in its own words, and the rest in heddle's name.
+func printError(err error) {
+	if rejected, ok := errors.AsType[*toolchain.CompilerError](err); ok {
+		fmt.Fprintln(os.Stderr, rejected)
+	} else if !errors.As(err, new(status)) {
+		fmt.Fprintln(os.Stderr, "heddle:", err)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "heddle",
+		Short: "heddle makes sequential C run in parallel, with the same answers",
+		Example: `  heddle cc -O2 matmul.c -o matmul
+  make CC="heddle cc"
+  heddle explain matmul.c -- -O2
+  heddle verify matmul.c -- -O2`,
+		Version:                    version(),
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+		CompletionOptions:          cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Args:                       cobra.ArbitraryArgs,
+		RunE:                       unknownCommand,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if cmd.HasParent() && errors.As(err, new(*pflag.NotExistError)) {
+			return usagef("%w (the compiler's flags go after --)", err)
+		}
+		return usageError{err}
+	})
+	root.FParseErrWhitelist.UnknownFlags = true // so that the unknown command is what is reported
+	root.AddCommand(newCC(), newExplain(), newParallelize(), newVerify())
+	return root
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		root.SetOut(os.Stderr)
+		return errors.Join(root.Help(), statusUsage)
+	}
+	if similar := root.SuggestionsFor(args[0]); len(similar) > 0 {
+		return usagef("unknown command %q; did you mean %q?", args[0], similar[0])
+	}
+	return usagef("unknown command %q", args[0])
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"heddle/internal/driver"
+)
+
+// addOptions declares the options that every command takes.
+func addOptions(flags *pflag.FlagSet, options *driver.Options) {
+	flags.Var(newChoice("openmp"), "backend", "where parallel loops run")
+	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
+	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// newChoice returns a choice whose default is the first word.
+func newChoice(allowed ...string) *choice { return &choice{allowed[0], allowed} }
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("this heddle supports %s", strings.Join(c.allowed, " and "))
+	}
+	c.value = value
+	return nil
+}

@@ -1,0 +1,89 @@
+// Package measure builds a program with and without heddle, runs both, and compares them.
+package measure
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"heddle/internal/driver"
+	"heddle/internal/standin"
+	"heddle/internal/toolchain"
+)
+
+// defaultLevel is used when the user names none: a speed-up over -O0 would flatter heddle.
+const defaultLevel = "-O2"
+
+// Program is a whole program, as sources.
+type Program struct {
+	Units []toolchain.Unit
+	// LinkFlags follow the objects on the linker's command line.
+	LinkFlags []string
+}
+
+// withLevel adds defaultLevel to the units that have no -O, and reports whether there were any.
+func (p Program) withLevel() (Program, bool) {
+	p.Units = slices.Clone(p.Units)
+	added := false
+	for i, u := range p.Units {
+		if !u.Command("").Has("-O*") {
+			p.Units[i].Flags, added = slices.Concat(u.Flags, []string{defaultLevel}), true
+		}
+	}
+	return p, added
+}
+
+// step is one command of a build.
+type step struct {
+	command toolchain.Command
+	others  []toolchain.Unit
+}
+
+// steps returns the commands that build the program in a new directory, and its path there.
+func (p Program) steps(dir string) ([]step, string, error) {
+	var steps []step
+	var objects []string
+	for i, u := range p.Units {
+		objects = append(objects, filepath.Join(dir, fmt.Sprintf("%d.o", i)))
+		steps = append(steps, step{u.Command(objects[i]), slices.Concat(p.Units[:i], p.Units[i+1:])})
+	}
+	program := filepath.Join(dir, "program")
+	link := slices.Concat(objects, p.Units[0].LinkFlags(), p.LinkFlags, []string{"-lm", "-o", program})
+	steps = append(steps, step{toolchain.Parse(p.Units[0].Compiler, link, ""), p.Units})
+	return steps, program, os.Mkdir(dir, 0o700)
+}
+
+// buildSerial builds the program with the real compiler alone, whose messages go to log.
+func (p Program) buildSerial(ctx context.Context, dir string, log io.Writer) (string, error) {
+	steps, program, err := p.steps(dir)
+	if err != nil {
+		return "", err
+	}
+	for _, s := range steps {
+		if err := s.command.Run(ctx, nil, log, log); err != nil {
+			return "", err
+		}
+	}
+	return program, nil
+}
+
+// buildParallel builds the program as `heddle cc` would, and reports whether it rewrote any source.
+func (p Program) buildParallel(ctx context.Context, dir string, options driver.Options, log io.Writer) (string, bool, error) {
+	steps, program, err := p.steps(dir)
+	if err != nil {
+		return "", false, err
+	}
+	changed := false
+	for _, s := range steps {
+		job := standin.Job{Command: s.command, Options: options, Others: s.others, Stdout: io.Discard, Stderr: io.Discard, Log: log}
+		rewrote, err := job.Run(ctx)
+		if err != nil {
+			return "", false, err
+		}
+		changed = changed || rewrote
+	}
+	return program, changed, nil
+}

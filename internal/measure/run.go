@@ -1,0 +1,82 @@
+package measure
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"heddle/internal/toolchain"
+)
+
+// Workload is what a program is run on, and what of its output counts.
+type Workload struct {
+	Args        []string
+	Stdin       []byte
+	IgnoreLines *regexp.Regexp // or nil
+}
+
+var streamNames = [...]string{"stdout", "stderr"}
+
+// line is a line of output, with its ending.
+type line struct {
+	number int
+	text   string
+}
+
+// stream is what one run wrote to one stream.
+type stream struct {
+	lines   []line
+	ignored []line // those that match IgnoreLines
+}
+
+// run is what one run of a program did.
+type run struct {
+	streams [len(streamNames)]stream
+	status  string // "exit status 3" or "signal: aborted"
+	crashed bool
+	elapsed time.Duration
+}
+
+func (w Workload) run(ctx context.Context, program string) (run, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := toolchain.Process(ctx, append([]string{program}, w.Args...)...)
+	cmd.Args[0] = "program" // the same for both builds, since programs print it
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(w.Stdin), &stdout, &stderr
+	start := time.Now()
+	err := cmd.Run()
+	elapsed := time.Since(start)
+	if ctx.Err() != nil {
+		return run{}, ctx.Err()
+	}
+	if cmd.ProcessState == nil {
+		return run{}, fmt.Errorf("cannot run the program: %w", err)
+	}
+	return run{
+		streams: [...]stream{w.split(stdout.String()), w.split(stderr.String())},
+		status:  cmd.ProcessState.String(),
+		crashed: !cmd.ProcessState.Exited(),
+		elapsed: elapsed,
+	}, nil
+}
+
+func (w Workload) split(output string) stream {
+	var s stream
+	number := 0
+	for text := range strings.Lines(output) {
+		number++
+		if w.IgnoreLines != nil && w.IgnoreLines.MatchString(strings.TrimRight(text, "\r\n")) {
+			s.ignored = append(s.ignored, line{number, text})
+		} else {
+			s.lines = append(s.lines, line{number, text})
+		}
+	}
+	return s
+}
+
+func fastest(runs []run) time.Duration {
+	return slices.MinFunc(runs, func(a, b run) int { return int(a.elapsed - b.elapsed) }).elapsed
+}
