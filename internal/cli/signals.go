@@ -20,11 +20,15 @@ func interruptibly(ctx context.Context, work func(context.Context) error) error 
 	defer signal.Stop(signals)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- work(ctx) }()
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = work(ctx)
+	}()
 
 	select {
-	case err := <-done:
+	case <-done:
 		return err
 	case received := <-signals:
 		cancel()
