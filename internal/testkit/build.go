@@ -1,0 +1,84 @@
+package testkit
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Route is a way from source to program.
+type Route string
+
+// The routes.
+const (
+	Plain       Route = "plain"       // the compiler alone
+	CC          Route = "cc"          // heddle cc
+	Parallelize Route = "parallelize" // heddle parallelize, then the compiler with -fopenmp
+)
+
+// Build says how to make a program from one C file.
+type Build struct {
+	Source   string
+	Compiler string   // GCC if empty
+	Options  []string // heddle's
+	Flags    []string // the compiler's
+	Link     []string // more objects, sources and libraries; -lm is always added
+}
+
+func (b Build) compiler() string { return cmp.Or(b.Compiler, GCC) }
+
+// Compile makes the program in dir. The route Parallelize leaves the rewritten
+// source beside it, with ".c" added to its name.
+func (b Build) Compile(route Route, dir string) (Program, error) {
+	path, err := filepath.Abs(filepath.Join(dir, string(route)))
+	if err != nil {
+		return "", err
+	}
+	args := func(source ...string) []string {
+		return slices.Concat(b.Flags, source, b.Link, []string{"-lm", "-o", path})
+	}
+	switch route {
+	case Plain:
+		_, err = tool("", nil, b.compiler(), args(b.Source)...)
+	case CC:
+		_, err = b.heddle(slices.Concat([]string{"cc"}, b.Options, args(b.Source))...)
+	case Parallelize:
+		rewritten := path + ".c"
+		_, err = b.heddle(slices.Concat([]string{"parallelize"}, b.Options, []string{b.Source, "-o", rewritten, "--"}, b.Flags)...)
+		if err == nil {
+			_, err = tool("", nil, b.compiler(), args("-fopenmp", "-iquote", filepath.Dir(b.Source), rewritten)...)
+		}
+	}
+	return Program(path), err
+}
+
+// Reference builds the program without heddle and runs it.
+func (b Build) Reference(dir string) (Outcome, error) {
+	program, err := b.Compile(Plain, dir)
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, _, err := program.Run(1)
+	return outcome, err
+}
+
+// Compare builds the program without heddle and by the route, and checks that
+// both do the same. It returns the trace of the run with the most threads.
+func (b Build) Compare(route Route) (trace Trace, err error) {
+	dir, err := os.MkdirTemp("", "heddle-compare-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, os.RemoveAll(dir)) }()
+	want, err := b.Reference(dir)
+	if err != nil {
+		return nil, fmt.Errorf("without heddle: %w", err)
+	}
+	program, err := b.Compile(route, dir)
+	if err != nil {
+		return nil, err
+	}
+	return program.Check(want)
+}
