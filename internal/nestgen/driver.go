@@ -1,0 +1,91 @@
+package nestgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	smallestSpan = 4 // a loop with constant bounds may reach this, whatever the sizes
+	padding      = 8 // room in each dimension for the offsets of subscripts
+)
+
+// drawCalls returns the statements of main. The first call is large and has
+// no overlap, so that guards pass; the others seek the edges.
+func (g *gen) drawCalls() string {
+	var calls strings.Builder
+	count := 0
+	g.repeat(3, 6, func() {
+		count++
+		size := func() int {
+			switch {
+			case count == 1:
+				return g.between(g.limit/3, g.limit)
+			case g.oneIn(4):
+				return g.between(g.least, g.least+5)
+			}
+			return g.between(max(g.least, 2), max(g.limit/3, 9))
+		}
+		n, m, p := size(), max(size(), 0), size()
+		span := max(n, m, p, smallestSpan)
+		ld, alias, repeats := span+padding, 0, 0
+		if count > 1 {
+			ld = choose(g, ld, max(m, 1), max(m-1, 1), span, span/2)
+			alias, repeats = g.overlap(count), g.pick(3)/2
+		}
+		fmt.Fprintf(&calls, "    run(%d, %s, (struct call){.n = %d, .m = %d, .p = %d, .dim = %d, .ld = %d, .step = %d, .alias = %d, .repeats = %d});\n",
+			g.seed, g.global("drive"), n, m, p, span+padding, ld, g.between(1, 3), alias, repeats)
+	})
+	return calls.String()
+}
+
+// overlap may make one pointer point into another array in the given call. It
+// returns the value of the call's alias member.
+func (g *gen) overlap(call int) int {
+	var pairs [][2]buffer
+	for _, moved := range g.buffers {
+		for _, target := range g.buffers {
+			if moved.movable && moved != target && moved.of == target.of && moved.room <= target.room {
+				pairs = append(pairs, [2]buffer{moved, target})
+			}
+		}
+	}
+	if g.noAlias || len(pairs) == 0 || g.pick(3) == 0 {
+		return 0
+	}
+	pair := choose(g, pairs...)
+	shift := choose(g, "", " + 1", " + 2", " + c->m", " + c->dim", " + c->dim + 1", " + abs(c->n - 1)", " + abs(c->n)")
+	g.setup = append(g.setup, fmt.Sprintf("if (c->alias == %d) %s = %s%s;", call, pair[0].name, pair[1].name, shift))
+	return call
+}
+
+// definitions returns the nest's function, with all it needs, and its driver.
+func (g *gen) definitions() string {
+	if len(g.members) > 0 {
+		declarations, values := split(g.members)
+		state := g.define("state", "struct @ { "+strings.Join(declarations, "; ")+"; };")
+		g.params = append(g.params, param{"struct " + state + " *s", fmt.Sprintf("&(struct %s){%s}", state, strings.Join(values, ", "))})
+	}
+	declarations, arguments := split(g.params)
+	if len(declarations) == 0 {
+		declarations = []string{"void"}
+	}
+	call := fmt.Sprintf("%s(%s);", g.global("nest"), strings.Join(arguments, ", "))
+	return strings.Join(append(g.globals,
+		function(fmt.Sprintf("__attribute__((noinline)) void %s(%s)", g.global("nest"), strings.Join(declarations, ", ")),
+			g.prologue, g.body, g.epilogue),
+		function(fmt.Sprintf("static void %s(const struct call *c)", g.global("drive")), g.setup, g.binding, []string{call}),
+	), "\n")
+}
+
+func split(params []param) (declarations, arguments []string) {
+	for _, p := range params {
+		declarations, arguments = append(declarations, p.declaration), append(arguments, p.argument)
+	}
+	return declarations, arguments
+}
+
+func function(head string, parts ...[]string) string {
+	return head + "\n{\n    " + strings.Join(slices.Concat(parts...), "\n    ") + "\n}\n"
+}

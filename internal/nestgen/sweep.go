@@ -1,0 +1,200 @@
+package nestgen
+
+import (
+	"fmt"
+	"strings"
+)
+
+// stencil writes a time loop around sweeps of a grid.
+func (g *gen) stencil() {
+	of, rank := choose(g, double, double, float, unsigned), choose(g, 1, 2, 2, 3)
+	g.limit = [...]int{1: 150, 150, 34}[rank]
+	sizes, radius := []string{"n", "m", "p"}[:rank], choose(g, 1, 1, 1, 2)
+	steps := func(body func()) {
+		count := choose(g, "5", "7 * "+g.arg("step"), "4 * "+g.arg("step")+" - 4", "1 + 5 * "+g.arg("step"))
+		g.block("for (int t = 0; t < "+count+"; t++)", body)
+	}
+	sweep := func(to array, from ...array) {
+		g.interior(sizes, radius, func(at []string) { g.line("%s = %s;", to.at(at...), g.neighbours(at, radius, from)) })
+	}
+	if g.oneIn(3) {
+		old, next := g.pointer(of, roomOf(rank)), g.pointer(of, roomOf(rank))
+		element := g.linear("", sizes)
+		grid := func(name string) array {
+			return array{of, rank, func(s ...string) string { return name + element(s...) }}
+		}
+		steps(func() {
+			sweep(grid(next), grid(old))
+			g.line("%s *swap = %s;", of.name, old)
+			g.line("%s = %s;", old, next)
+			g.line("%s = swap;", next)
+		})
+		g.keep(of, old+"[1]")
+		return
+	}
+	a := g.array(of, sizes...)
+	if g.oneIn(4) {
+		steps(func() { sweep(a, a) })
+		return
+	}
+	b := g.array(of, sizes...)
+	steps(func() {
+		if rank == 1 && g.oneIn(4) {
+			g.line("%s = t;", a.at("0"))
+		}
+		sweep(b, a)
+		switch g.pick(4) {
+		case 0, 1:
+			sweep(a, b)
+		case 2:
+			g.interior(sizes, radius, func(at []string) { g.line("%s = %s;", a.at(at...), b.at(at...)) })
+		case 3:
+			sweep(a, b, a)
+		}
+	})
+}
+
+// interior writes loops over the points that are at least radius from every edge.
+func (g *gen) interior(sizes []string, radius int, body func(at []string)) {
+	var nest func(at []string)
+	nest = func(at []string) {
+		if len(at) == len(sizes) {
+			body(at)
+			return
+		}
+		g.loop(constant(radius), g.size(sizes[len(at)]).plus(-radius), func(c counter) { nest(append(at, c.name)) })
+	}
+	g.oddity = 12 // one odd loop among six would be the rule
+	nest(nil)
+}
+
+// neighbours returns a mean of the elements around a point.
+func (g *gen) neighbours(at []string, radius int, grids []array) string {
+	of := grids[0].of
+	terms := []string{grids[0].at(at...)}
+	g.repeat(2, 8, func() {
+		point, axis := make([]string, len(at)), g.pick(len(at))
+		for d := range at {
+			point[d] = at[d]
+			if d == axis || g.oneIn(4) {
+				point[d] = plus(at[d], choose(g, -1, 1, -radius, radius))
+			}
+		}
+		terms = append(terms, choose(g, grids...).at(point...))
+	})
+	if !of.isReal() {
+		return "3 * " + strings.Join(terms, " + ")
+	}
+	return fmt.Sprintf("%s * (%s)", of.literal(fmt.Sprintf("%.3f", 1/float64(len(terms)))), strings.Join(terms, " + "))
+}
+
+// table writes dynamic programming over a two-dimensional table.
+func (g *gen) table() {
+	of := choose(g, integer, integer, short, double, float, unsigned)
+	g.data, g.noAlias = small, !of.isReal() && !of.unsigned
+	larger := g.define("MAX", "#define @(a, b) ((a) > (b) ? (a) : (b))")
+	if g.oneIn(5) {
+		g.intervals(of, larger)
+		return
+	}
+	h, x, y := g.array(of, "n", "m"), g.array(of, "n"), g.array(of, "m")
+	g.loop(constant(1), g.size("n"), func(row counter) {
+		g.loop(constant(1), g.size("m").plus(-1), func(column counter) {
+			i, j := row.name, column.name
+			up, left := h.at(plus(i, -1), j), h.at(i, plus(j, -1))
+			diagonal := h.at(plus(i, -1), plus(j, choose(g, -1, -1, -1, 1)))
+			if g.oneIn(5) {
+				left = h.at(plus(i, -1), plus(j, 1))
+			}
+			switch g.pick(4) {
+			case 0:
+				g.line("%s = %s == %s ? %s + 1 : %s(%s, %s);", h.at(i, j), x.at(i), y.at(j), diagonal, larger, up, left)
+			case 1:
+				g.line("%s best = %s + (%s > %s ? 2 : -1);", of.name, diagonal, x.at(i), y.at(j))
+				g.line("if (%s - 1 > best) best = %[1]s - 1;", up)
+				g.line("if (%s - 1 > best) best = %[1]s - 1;", left)
+				g.line("%s = best;", h.at(i, j))
+				if g.oneIn(2) {
+					top := g.variable(of, "top", "0")
+					g.keep(of, top)
+					g.line("if (best > %s) %[1]s = best;", top)
+				}
+			case 2:
+				g.line("%s = %s + %s(%[3]s(%[4]s, %[5]s), %[6]s);", h.at(i, j), x.at(i), larger, up, left, diagonal)
+			case 3:
+				g.line("%s = (%s + %s + %s) / 3 + %s;", h.at(i, j), up, left, diagonal, y.at(j))
+			}
+		})
+	})
+}
+
+// intervals fills a table whose entries combine every split of a range.
+func (g *gen) intervals(of scalar, larger string) {
+	h := g.array(of, "n", "n")
+	g.counters = append(g.counters, counter{name: "i", of: integer})
+	g.block("for (int i = "+g.arg("n")+" - 1; i >= 0; i--)", func() {
+		g.loop(bound{base: "i", offset: 1}, g.size("n"), func(j counter) {
+			g.loop(bound{base: "i"}, j.bound(), func(k counter) {
+				g.line("%s = %s(%[1]s, (%[3]s + %[4]s) / 2 + 1);", h.at("i", j.name), larger, h.at("i", k.name), h.at(plus(k.name, 1), j.name))
+			})
+		})
+	})
+}
+
+// columns writes a recurrence along each of many independent lines.
+func (g *gen) columns() {
+	of := choose(g, double, float)
+	x, d := g.matrix(of, "m", "n"), g.matrix(of, "m", "n")
+	g.upTo("n", func(line counter) {
+		i := line.name
+		if g.oneIn(2) {
+			g.line("%s state = %s;", of.name, choose(g, "0", i))
+			g.upTo("m", func(k counter) {
+				g.line("state = %s * state + %s;", g.alpha(of), d.at(k.name, i))
+				g.line(choose(g, "%s = state;", "%s += state;", "if (state > 0) %s = state; else state = -state;"), x.at(k.name, i))
+			})
+			return
+		}
+		// A tridiagonal solve: forward with scratch, then back.
+		w := "w"
+		declaration := fmt.Sprintf("%s w[%d] = {0};", of.name, g.limit+padding)
+		if g.oneIn(3) {
+			w = g.pointer(of, lineRoom)
+		} else {
+			g.prologue = append(g.prologue, declaration)
+		}
+		if !g.oneIn(6) {
+			g.line("%s[0] = %s;", w, of.literal("0.5"))
+		}
+		g.loop(constant(1), g.size("m"), func(k counter) {
+			before := plus(k.name, -1)
+			g.line("%s[%s] = 1 / (3 + %s - %[1]s[%[4]s]);", w, k.name, d.at(k.name, i), before)
+			g.line("%s = (%[1]s + %[2]s) * %[3]s[%[4]s];", x.at(k.name, i), x.at(before, i), w, k.name)
+		})
+		g.block("for (int k = m - 2; k >= 0; k--)", func() { g.line("%s -= %s[k] * %s;", x.at("k", i), w, x.at("k + 1", i)) })
+	})
+}
+
+// escape writes a loop in each element whose length depends on the data.
+func (g *gen) escape() {
+	of := choose(g, double, float)
+	sizes := choose(g, []string{"n"}, []string{"n", "m"})
+	in, out := g.array(of, sizes...), g.array(choose(g, integer, unsignedChar, of), sizes...)
+	g.interior(sizes, 0, func(at []string) {
+		g.line("%s z = 0, seed = %s;", of.name, in.at(at...))
+		g.line("int count = 0;")
+		breaks := g.oneIn(2)
+		test := "count < 20 && z * z < 4"
+		if breaks {
+			test = "count < 20"
+		}
+		g.block("while ("+test+")", func() {
+			g.line("z = z * z + %s;", choose(g, "seed", "2 * seed"))
+			if breaks {
+				g.line("if (z > 2) break;")
+			}
+			g.line("count++;")
+		})
+		g.line("%s = count;", out.at(at...))
+	})
+}
