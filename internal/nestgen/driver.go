@@ -13,8 +13,8 @@ const (
 
 // drawCalls returns the statements of main. The first call is large and has
 // no overlap, so that guards pass; the others seek the edges.
-func (g *gen) drawCalls() string {
-	var calls strings.Builder
+func (g *gen) drawCalls() []string {
+	var calls []string
 	count := 0
 	g.repeat(3, 6, func() {
 		count++
@@ -34,10 +34,10 @@ func (g *gen) drawCalls() string {
 			ld = choose(g, ld, max(m, 1), max(m-1, 1), span, span/2)
 			alias, repeats = g.overlap(count), g.pick(3)/2
 		}
-		fmt.Fprintf(&calls, "    run(%d, %s, (struct call){.n = %d, .m = %d, .p = %d, .dim = %d, .ld = %d, .step = %d, .alias = %d, .repeats = %d});\n",
-			g.seed, g.global("drive"), n, m, p, span+padding, ld, g.between(1, 3), alias, repeats)
+		calls = append(calls, fmt.Sprintf("    run(%d, %s, (struct call){.n = %d, .m = %d, .p = %d, .dim = %d, .ld = %d, .step = %d, .alias = %d, .repeats = %d});\n",
+			g.seed, g.global("drive"), n, m, p, span+padding, ld, g.between(1, 3), alias, repeats))
 	})
-	return calls.String()
+	return calls
 }
 
 // overlap may make one pointer point into another array in the given call. It

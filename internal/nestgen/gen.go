@@ -27,6 +27,7 @@ type gen struct {
 	epilogue []string // last in the function
 	setup    []string // first in the driver
 	binding  []string // in the driver, once the overlaps are chosen
+	parts    []part   // of body, inner ones first
 	indent   int
 	serial   int // numbers the names
 
@@ -106,6 +107,14 @@ func (g *gen) indented(body func()) {
 	body()
 	g.indent--
 	g.scope.values = g.scope.values[:visible]
+}
+
+// optional writes statements that the shrinker may drop, unless they bring a scalar into scope.
+func (g *gen) optional(write func()) {
+	start, visible := len(g.body), len(g.scope.values)
+	if write(); len(g.scope.values) == visible {
+		addOnce(&g.parts, part{start, len(g.body)})
+	}
 }
 
 func declares(line string) bool {

@@ -60,18 +60,19 @@ func (g *gen) generalLoop() {
 			from, to = bound{base: starts(g.spell(outer, 0))}, bound{base: starts(g.spell(outer, 1))}
 		}
 	}
-	g.loop(from, to, func(counter) {
-		if len(g.counters) == g.scope.depth {
-			g.statements()
-			g.assignment()
-			return
-		}
-		g.statements()
-		g.generalLoop()
-		if g.oneIn(3) {
-			g.statement()
-		}
-	})
+	g.optional(func() { g.loop(from, to, g.generalBody) })
+}
+
+func (g *gen) generalBody(counter) {
+	g.statements()
+	if len(g.counters) == g.scope.depth {
+		g.assignment()
+		return
+	}
+	g.generalLoop()
+	if g.oneIn(3) {
+		g.statement()
+	}
 }
 
 // spell returns the counter plus an offset, raised so that it is not negative.

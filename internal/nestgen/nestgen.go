@@ -18,6 +18,7 @@ package nestgen
 import (
 	_ "embed" // for the harness
 	"fmt"
+	"slices"
 	"strings"
 
 	"pgregory.net/rapid"
@@ -33,10 +34,14 @@ var (
 // Nest is a generated function and the calls that exercise it.
 type Nest struct {
 	Seed  int
-	Shape string // the family of loops that it belongs to
-	text  string // its definitions
-	calls string // its statements in main
+	Shape string   // the family of loops that it belongs to
+	text  []string // the lines of its definitions
+	calls []string // its statements in main
+	parts []part   // of text
 }
+
+// part is a range of lines without which a nest is still well defined.
+type part struct{ start, end int }
 
 // New returns the nest of a seed, which must be positive.
 func New(seed int) Nest { return generator(seed).Example(seed) }
@@ -52,8 +57,8 @@ func Harness() string { return harnessHeader + "\n" + harnessBody }
 func Program(nests ...Nest) string {
 	var text, calls strings.Builder
 	for _, n := range nests {
-		text.WriteString("\n" + n.text)
-		calls.WriteString(n.calls)
+		text.WriteString("\n" + strings.Join(n.text, ""))
+		calls.WriteString(strings.Join(n.calls, ""))
 	}
 	return fmt.Sprintf("%s%s\nint main(void)\n{\n%s    return 0;\n}\n", harnessHeader, &text, &calls)
 }
@@ -94,6 +99,12 @@ func generator(seed int) *rapid.Generator[Nest] {
 		s := choose(g, weighted...)
 		s.write(g)
 		calls := g.drawCalls()
-		return Nest{Seed: seed, Shape: s.name, text: g.definitions(), calls: calls}
+		text := g.definitions()
+		above := strings.Count(text[:strings.Index(text, strings.Join(g.body, "\n    "))], "\n")
+		nest := Nest{Seed: seed, Shape: s.name, text: strings.SplitAfter(text, "\n"), calls: calls}
+		for _, p := range slices.Backward(g.parts) {
+			nest.parts = append(nest.parts, part{above + p.start, above + p.end})
+		}
+		return nest
 	})
 }

@@ -60,11 +60,11 @@ func TestShrinkKeepsTheFaultAndDropsTheRest(t *testing.T) {
 	for !fails(large) || len(large.String()) < 4000 {
 		large = nestgen.New(large.Seed + 1)
 	}
-	small, err := nestgen.Shrink(large.Seed, 3*time.Second, fails)
+	small, err := nestgen.Shrink(large.Seed, time.Second, fails)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !fails(small) || len(small.String()) > len(large.String())*3/4 {
+	if !fails(small) || len(small.String()) > len(large.String())*2/3 {
 		t.Errorf("%s\nshrank to\n%s", large, small)
 	}
 	dir := t.TempDir()

@@ -3,7 +3,9 @@ package nestgen
 import (
 	"errors"
 	"flag"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,9 +15,40 @@ import (
 // rapid takes its settings from process-wide flags.
 var rapidFlags sync.Mutex
 
-// Shrink returns the shortest variant of New(seed) that it finds, in about the
-// given time, for which fails holds.
-func Shrink(seed int, limit time.Duration, fails func(Nest) bool) (best Nest, err error) {
+// Shrink returns a short variant of New(seed) for which fails holds. It searches
+// simpler draws for the given time, then drops what calls and statements it can.
+func Shrink(seed int, limit time.Duration, fails func(Nest) bool) (Nest, error) {
+	best, err := simplify(seed, limit, fails)
+	if err != nil {
+		return Nest{}, err
+	}
+	for i := len(best.calls) - 1; i >= 0 && len(best.calls) > 1; i-- {
+		fewer := best
+		if fewer.calls = slices.Delete(slices.Clone(best.calls), i, i+1); fails(fewer) {
+			best = fewer
+		}
+	}
+	for _, p := range best.parts {
+		if shorter := best.without(p); len(shorter.String()) < len(best.String()) && fails(shorter) {
+			best = shorter
+		}
+	}
+	return best, nil
+}
+
+// without empties the lines of a part, so that the other parts stay where they are.
+func (n Nest) without(p part) Nest {
+	first := n.text[p.start]
+	n.text = slices.Clone(n.text)
+	clear(n.text[p.start:p.end])
+	// A label, or a loop without braces, needs some statement.
+	if head := strings.TrimSpace(n.text[p.start-1]); first != "" && (head == "else" || strings.HasSuffix(head, ")") || strings.HasSuffix(head, ":")) {
+		n.text[p.start] = first[:len(first)-len(strings.TrimLeft(first, " "))] + ";\n"
+	}
+	return n
+}
+
+func simplify(seed int, limit time.Duration, fails func(Nest) bool) (best Nest, err error) {
 	rapidFlags.Lock()
 	defer rapidFlags.Unlock()
 	for name, value := range map[string]string{

@@ -9,12 +9,12 @@ func (g *gen) statement() {
 		g.assignment()
 		return
 	}
-	choose(g, g.assignment, g.assignment, g.assignment, g.private, g.private, g.private, g.branch, g.branch,
+	g.optional(choose(g, g.assignment, g.assignment, g.assignment, g.private, g.private, g.private, g.branch, g.branch,
 		g.reduction, g.reduction, g.extremum, g.histogram, g.scratch, g.scratch, g.stream, g.lastAssigned,
-		g.jump, g.switchOn, g.helperCall, g.sideEffect, g.sibling)()
+		g.jump, g.switchOn, g.helperCall, g.sideEffect, g.sibling))
 }
 
-func (g *gen) assignment() { g.assign(g.target()) }
+func (g *gen) assignment() { g.optional(func() { g.assign(g.target()) }) }
 
 func (g *gen) assign(target value) {
 	v := g.expression(target.of, 2)
