@@ -1,0 +1,229 @@
+package test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"heddle/internal/nestgen"
+	"heddle/internal/testkit"
+)
+
+var (
+	nestCount  = flag.Int("nests", 200, "how many nests to generate")
+	firstSeed  = flag.Int("seed", 1, "the seed of the first nest; the others follow it")
+	onlyWay    = flag.String("way", "", "build every nest in this way only")
+	shrinkTime = flag.Duration("shrink", 20*time.Second, "how long to search for a simpler nest, when one fails")
+)
+
+const (
+	batchSize    = 20 // nests in one program
+	mostFailures = 3  // batches, after which the rest are skipped
+)
+
+// way is one of the ways to build a batch.
+type way struct {
+	name     string
+	route    testkit.Route
+	compiler string
+	options  string
+	flags    string
+}
+
+const (
+	ignoreCost = "--ignore-cost"
+	native     = "-O3 -march=native -ffp-contract=off"
+)
+
+// Batches take these in turn.
+var ways = []way{
+	{"O2", testkit.CC, testkit.GCC, ignoreCost, "-O2"},
+	{"native", testkit.CC, testkit.GCC, ignoreCost, native},
+	{"parallelize", testkit.Parallelize, testkit.GCC, ignoreCost, "-O2"},
+	{"wrapv", testkit.CC, testkit.GCC, ignoreCost, "-O1 -fwrapv"},
+	{"clang", testkit.CC, testkit.Clang, ignoreCost, "-O2"},
+	{"costed", testkit.CC, testkit.GCC, "", native},
+	{"O2", testkit.CC, testkit.GCC, ignoreCost, "-O2"},
+	{"native", testkit.CC, testkit.GCC, ignoreCost, native},
+	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
+	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
+}
+
+// TestDifferential builds generated nests with and without heddle, and compares
+// the bits of all that they compute. The long run is
+//
+//	go test ./test -run Differential -timeout 0 -nests 20000 -seed 1000
+func TestDifferential(t *testing.T) {
+	turns := slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return *onlyWay != "" && w.name != *onlyWay })
+	if len(turns) == 0 || *firstSeed < 1 {
+		t.Fatalf("-way must be one of %v, and -seed positive", ways)
+	}
+	if _, err := testkit.Binary(); err != nil {
+		t.Fatal(err)
+	}
+	harness := compileHarness(t)
+	results := tally{traced: map[string]int{}, threaded: map[string]int{}}
+	t.Cleanup(func() { results.report(t) })
+	for done := 0; done < *nestCount; done += batchSize {
+		w, first := turns[done/batchSize%len(turns)], *firstSeed+done
+		t.Run(fmt.Sprint(first, "-", w.name), func(t *testing.T) {
+			t.Parallel()
+			testkit.Need(t, w.compiler)
+			if results.enoughFailures() {
+				t.Skip("earlier batches failed")
+			}
+			nests := make([]nestgen.Nest, min(batchSize, *nestCount-done))
+			for i := range nests {
+				nests[i] = nestgen.New(first + i)
+			}
+			b := batch{t, w, t.TempDir(), harness}
+			trace, err := b.compare(nests...)
+			results.add(w, nests, trace, err)
+			if err != nil {
+				b.narrow(nests, err)
+			}
+		})
+	}
+}
+
+func compileHarness(t *testing.T) string {
+	dir := t.TempDir()
+	build := testkit.Build{Source: testkit.WriteFile(t, dir, "harness.c", nestgen.Harness()), Flags: []string{"-O2", "-ffp-contract=off", "-c"}}
+	object, err := build.Compile(testkit.Plain, dir)
+	if err == nil {
+		err = os.Rename(string(object), string(object)+".o")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(object) + ".o"
+}
+
+// batch builds and compares nests in one way.
+type batch struct {
+	t       *testing.T
+	way     way
+	dir     string
+	harness string
+}
+
+func (b batch) compare(nests ...nestgen.Nest) (testkit.Trace, error) {
+	build := testkit.Build{
+		Source:   testkit.WriteFile(b.t, b.dir, "nests.c", nestgen.Program(nests...)),
+		Compiler: b.way.compiler,
+		Options:  strings.Fields(b.way.options),
+		Flags:    strings.Fields(b.way.flags),
+		Link:     []string{b.harness},
+	}
+	if runtime.GOARCH != "amd64" {
+		build.Flags = append(build.Flags, "-ffp-contract=off") // elsewhere the base target fuses
+	}
+	program, err := build.Compile(b.way.route, b.dir)
+	if err != nil {
+		return nil, err
+	}
+	want := b.reference(build)
+	trace, err := program.Check(want)
+	if err != nil {
+		// Optimizers have faults too. Where the compiler disagrees with itself, -O0 decides.
+		build.Flags = append(build.Flags, "-O0")
+		if unoptimized := b.reference(build); unoptimized != want {
+			b.t.Logf("the compiler alone differs from its -O0 build: %v", want.Match(unoptimized))
+			return program.Check(unoptimized)
+		}
+	}
+	return trace, err
+}
+
+func (b batch) reference(build testkit.Build) testkit.Outcome {
+	want, err := build.Reference(b.dir)
+	if err != nil || want.Status != 0 {
+		b.t.Fatalf("the nests fail without heddle: status %d, %v", want.Status, err)
+	}
+	return want
+}
+
+// narrow reports a failure with the smallest program that it can find for it.
+func (b batch) narrow(nests []nestgen.Nest, failure error) {
+	fails := func(nests ...nestgen.Nest) bool {
+		_, err := b.compare(nests...)
+		if err != nil {
+			failure = err
+		}
+		return err != nil
+	}
+	for len(nests) > 1 {
+		named := slices.IndexFunc(nests, func(n nestgen.Nest) bool { return strings.Contains(failure.Error(), n.Function()+" ") })
+		switch half := len(nests) / 2; {
+		case named >= 0 && fails(nests[named]):
+			nests = nests[named : named+1]
+		case fails(nests[:half]...):
+			nests = nests[:half]
+		case fails(nests[half:]...):
+			nests = nests[half:]
+		default:
+			b.t.Fatalf("%v\nNo half of the batch fails alone, which suggests a race. To repeat it: %s", failure, b.command(nests))
+		}
+	}
+	small, err := nestgen.Shrink(nests[0].Seed, *shrinkTime, func(n nestgen.Nest) bool { return fails(n) })
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	path := testkit.WriteFile(b.t, os.TempDir(), "heddle-"+small.Function()+".c", small.Standalone())
+	b.t.Errorf("%v\n%s\nWhole program: %s\nBuilt by: HEDDLE_CC=%s heddle %s %s %s\nTo repeat it: %s", failure, small, path,
+		b.way.compiler, b.way.route, b.way.options, b.way.flags, b.command(nests))
+}
+
+func (b batch) command(nests []nestgen.Nest) string {
+	return fmt.Sprintf("go test ./test -run Differential -seed %d -nests %d -way %s", nests[0].Seed, len(nests), b.way.name)
+}
+
+// tally counts, by shape, the nests that could have shown in a trace and those that did.
+type tally struct {
+	sync.Mutex
+	traced, threaded map[string]int
+	failures         int
+}
+
+func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure error) {
+	y.Lock()
+	defer y.Unlock()
+	if failure != nil {
+		y.failures++
+		return
+	}
+	if w.route != testkit.CC || w.options != ignoreCost {
+		return
+	}
+	for _, nest := range nests {
+		y.traced[nest.Shape]++
+		if trace.Threaded().Enters(nest.Function()) {
+			y.threaded[nest.Shape]++
+		}
+	}
+}
+
+func (y *tally) enoughFailures() bool {
+	y.Lock()
+	defer y.Unlock()
+	return y.failures >= mostFailures
+}
+
+// report fails a run that passed only because heddle left the nests alone.
+func (y *tally) report(t *testing.T) {
+	traced, threaded := 0, 0
+	for _, shape := range slices.Sorted(maps.Keys(y.traced)) {
+		t.Logf("%s: %d of %d ran on threads", shape, y.threaded[shape], y.traced[shape])
+		traced, threaded = traced+y.traced[shape], threaded+y.threaded[shape]
+	}
+	if traced >= batchSize && threaded*4 < traced {
+		t.Errorf("only %d of %d nests ran on threads", threaded, traced)
+	}
+}
