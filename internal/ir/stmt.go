@@ -1,0 +1,211 @@
+package ir
+
+import "heddle/internal/source"
+
+// Stmt is a statement. Later packages add their own kinds of statement.
+type Stmt interface {
+	// Map returns a copy with each expression, and then each nested list, replaced.
+	// The target of an assignment counts as an expression.
+	Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt
+}
+
+// Func is a function that the user defined.
+type Func struct {
+	Name    string
+	Pos     source.Pos
+	EndLine int
+	Params  []*Var
+	Result  *Var // nil if it returns nothing; a struct is returned in an Aggregate
+	Body    []Stmt
+	// Sealed says why the body may not stand in for a call. It is "" if it may.
+	Sealed string
+}
+
+// Advice is what a user's pragma says of a loop.
+type Advice struct{ Serial, Independent, Reassociate bool }
+
+// Site is a loop as the user wrote it.
+type Site struct {
+	Pos      source.Pos
+	EndLine  int
+	Function string
+	Keyword  int         // the offset of its keyword in the text that was read
+	Span     source.Span // the whole statement, with the pragmas that must stay next to it
+	Advice   Advice
+	// Barred is set if the loop must be left as it is.
+	Barred *Obstacle
+	// Names spells each outer variable that the loop's own text uses.
+	Names map[*Var]string
+}
+
+// Obstacle is something that keeps a loop serial.
+type Obstacle struct {
+	Code    string
+	Message string
+	Help    string
+	Places  []Origin
+}
+
+func (o *Obstacle) Error() string { return o.Message }
+
+// Label identifies a Block.
+type Label struct{ Name string }
+
+type (
+	// Assign stores Value in To, which is a *Var or a *Load.
+	Assign struct {
+		To, Value Expr
+		Origin    *Origin
+	}
+	// Declare starts the life of a variable, with no value.
+	Declare struct {
+		Var   *Var
+		Bytes Expr // for an Aggregate
+	}
+	// If runs one of two lists.
+	If struct {
+		Cond       Expr
+		Then, Else []Stmt
+	}
+	// While tests Cond before each run of Body.
+	While struct {
+		Cond Expr
+		Body []Stmt
+		Site *Site
+	}
+	// For runs Body with the I64 Counter at Lo, Lo+Step and so on, below Hi.
+	// The bounds are evaluated once, and Body assigns neither Counter nor what they read.
+	For struct {
+		Counter *Var
+		Lo, Hi  Expr
+		Body    []Stmt
+		Site    *Site
+		Locals  []*Var // scalars that live within one iteration
+
+		// These are set only by plans.
+		Step   Expr // nil for 1
+		Vector bool // no iteration depends on another
+		Unroll int  // the loop is to be unrolled this many times
+	}
+	// Block is a list that an Exit can leave.
+	Block struct {
+		Label *Label
+		Body  []Stmt
+	}
+	// Exit goes on after the enclosing Block with that label.
+	Exit struct {
+		Label  *Label
+		Origin *Origin
+	}
+	// Nest is all of a user's loop statement, its initialisation included.
+	Nest struct {
+		Site *Site
+		Body []Stmt
+	}
+	// Call calls a function by name. A struct argument is the address of a copy.
+	Call struct {
+		Name   string
+		Args   []Expr
+		Result *Var
+		Origin *Origin
+		// Beside lists the places that the calling expression reads in no fixed order with
+		// the call, and Rivals counts the calls that are in no fixed order with it.
+		Beside []Expr
+		Rivals int
+	}
+	// Assume stands for a run-time check: the code after it is right only if Cond holds.
+	Assume struct {
+		Cond Expr
+		Why  string
+	}
+	// Opaque is a statement whose effects are unknown.
+	Opaque struct {
+		Obstacle *Obstacle
+		Reads    []*Var
+		Jumps    bool // control may go anywhere in the function
+	}
+)
+
+// Set returns an assignment that the user did not write.
+func Set(to, value Expr) Stmt { return &Assign{To: to, Value: value} }
+
+// When returns the statements that run body if cond holds, and otherwise the rest.
+func When(cond Expr, body []Stmt, otherwise ...Stmt) []Stmt {
+	if v, ok := IntValue(cond); ok {
+		if v != 0 {
+			return body
+		}
+		return otherwise
+	}
+	if len(body)+len(otherwise) == 0 {
+		return nil
+	}
+	return []Stmt{&If{cond, body, otherwise}}
+}
+
+// Count returns a loop that the user did not write.
+func Count(counter *Var, lo, hi Expr, body ...Stmt) *For {
+	return &For{Counter: counter, Lo: lo, Hi: hi, Body: body}
+}
+
+// Map implements Stmt.
+func (s *Assign) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
+	return &Assign{expr(s.To), expr(s.Value), s.Origin}
+}
+
+// Map implements Stmt.
+func (s *Declare) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
+	if s.Bytes == nil {
+		return s
+	}
+	return &Declare{s.Var, expr(s.Bytes)}
+}
+
+// Map implements Stmt.
+func (s *If) Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
+	return &If{expr(s.Cond), list(s.Then), list(s.Else)}
+}
+
+// Map implements Stmt.
+func (s *While) Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
+	return &While{expr(s.Cond), list(s.Body), s.Site}
+}
+
+// Map implements Stmt.
+func (s *For) Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
+	c := *s
+	c.Lo, c.Hi = expr(s.Lo), expr(s.Hi)
+	if s.Step != nil {
+		c.Step = expr(s.Step)
+	}
+	c.Body = list(s.Body)
+	return &c
+}
+
+// Map implements Stmt.
+func (s *Block) Map(_ func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
+	return &Block{s.Label, list(s.Body)}
+}
+
+// Map implements Stmt.
+func (s *Exit) Map(func(Expr) Expr, func([]Stmt) []Stmt) Stmt { return s }
+
+// Map implements Stmt.
+func (s *Nest) Map(_ func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
+	return &Nest{s.Site, list(s.Body)}
+}
+
+// Map implements Stmt.
+func (s *Call) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
+	c := *s
+	c.Args = mapAll(s.Args, expr)
+	return &c
+}
+
+// Map implements Stmt.
+func (s *Assume) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
+	return &Assume{expr(s.Cond), s.Why}
+}
+
+// Map implements Stmt.
+func (s *Opaque) Map(func(Expr) Expr, func([]Stmt) []Stmt) Stmt { return s }
