@@ -4,6 +4,12 @@
  * These files are pasted ahead of the user's own text, so they include no header, compile under
  * any -std, and start every file-scope name with the project's prefix. Targets are LP64. */
 
+/* The entries are private to each file, unless system.h came first. */
+#ifndef HEDDLE_ENTRY
+#define HEDDLE_ENTRY static __attribute__((__unused__))
+#define HEDDLE_SYMBOL(name)
+#endif
+
 /* One for each region, in static storage. */
 struct heddle_region {
     const char *file, *function;
@@ -16,6 +22,15 @@ struct heddle_team {
     long workers; /* at most this many chunks run at once */
     char *shared; /* shared_bytes of memory for the whole run */
     char *own;    /* worker_bytes of memory for the caller, between calls of heddle_share */
+
+    /* The rest is the runtime's. */
+    char *scratch; /* worker w has the `stride` bytes at scratch + w * stride */
+    long stride;
+    char *block; /* the allocation that holds all of the above */
+    long block_bytes;
+    struct heddle_region *region; /* from here on, for the trace */
+    long start;
+    int threaded;
 };
 
 enum {
@@ -28,13 +43,15 @@ typedef void heddle_chunk(void *frame, long chunk, char *own);
 
 /* Starts a run. Memory is aligned to 64 bytes and not cleared.
  * Returns 0, having changed nothing, if the user's loop must run instead. */
-int heddle_enter(struct heddle_team *team, struct heddle_region *region, long shared_bytes, long worker_bytes);
+HEDDLE_ENTRY int heddle_enter(struct heddle_team *team, struct heddle_region *region, long shared_bytes,
+                              long worker_bytes) HEDDLE_SYMBOL("enter");
 
 /* Runs chunks 0 to count - 1, and returns when all are done. */
-void heddle_share(struct heddle_team *team, heddle_chunk *run, void *frame, long count, int flags);
+HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void *frame, long count,
+                               int flags) HEDDLE_SYMBOL("share");
 
 /* Ends a run that heddle_enter started. */
-void heddle_leave(struct heddle_team *team);
+HEDDLE_ENTRY void heddle_leave(struct heddle_team *team) HEDDLE_SYMBOL("leave");
 
 /* Bytes [first, end) that a region touches. */
 struct heddle_span {
@@ -43,9 +60,6 @@ struct heddle_span {
 };
 
 /* Whether no written span meets any other span. Empty spans meet nothing. Reorders `spans`. */
-int heddle_disjoint(struct heddle_span *spans, long count);
+HEDDLE_ENTRY int heddle_disjoint(struct heddle_span *spans, long count) HEDDLE_SYMBOL("disjoint");
 
-/* These bracket the user's own loop where a region does not run, for HEDDLE_TRACE.
- * They are inline, and cost one load and branch when it is unset. */
-long heddle_serial_start(void);
-void heddle_serial_stop(struct heddle_region *region, long start);
+/* Under `heddle cc`, trace.c adds heddle_serial_start and heddle_serial_stop. */
