@@ -111,15 +111,15 @@ func (t *trial) record(s sample) error {
 }
 
 func (w *workspace) execute(ctx context.Context, command []string) (stdout, stderr string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, w.timeout, fmt.Errorf("not finished after %v", w.timeout))
 	defer cancel()
 	var out, diagnostics bytes.Buffer
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = w.env, &out, &diagnostics
 	cmd.WaitDelay = time.Second // a killed compiler's children may hold the pipes
 	if err := cmd.Run(); err != nil {
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return "", "", fmt.Errorf("not finished after %v", w.timeout)
+		if ctx.Err() != nil {
+			return "", "", context.Cause(ctx)
 		}
 		return "", "", fmt.Errorf("%w%s", err, excerpt(diagnostics.String()))
 	}
