@@ -26,8 +26,9 @@ struct heddle_job {
 };
 
 enum {
-    heddle_most_batches = 256, /* in a range: bounds the atomic operations, however small the chunks */
-    heddle_most_victims = 8,   /* ranges that an idle worker looks into */
+    heddle_most_batches = 256,  /* in a range: bounds the atomic operations, however small the chunks */
+    heddle_most_victims = 8,    /* ranges that an idle worker looks into */
+    heddle_lane_overhead = 150, /* nanoseconds of `busy` that go to the clock and to fetching the job */
     heddle_errno_unset = -0x7fffffff
 };
 
@@ -93,7 +94,7 @@ static void heddle_work(void *argument) {
     heddle_restore(&job->caller);
     start = heddle_now(job->clock);
     heddle_take_chunks(job, worker);
-    lane->busy = heddle_now(job->clock) - start;
+    lane->busy = heddle_now(job->clock) - start - heddle_lane_overhead;
     lane->flags = heddle_get_float_env().flags;
     heddle_restore(&own);
     __atomic_store_n(&lane->finished, 1, __ATOMIC_RELEASE);
@@ -101,6 +102,32 @@ static void heddle_work(void *argument) {
 
 static void heddle_join(void *published) {
     heddle_work(__atomic_load_n((void **)published, __ATOMIC_ACQUIRE));
+}
+
+HEDDLE_RARE unsigned long heddle_my_processor(void) {
+    unsigned processor = 0;
+    heddle_syscall(heddle_sys_getcpu, (long)&processor, 0, 0, 0, 0);
+    return processor;
+}
+
+/* Moves a worker off the caller's processor, and leaves its affinity as it was. */
+HEDDLE_RARE void heddle_step_aside(void *callers_processor) {
+    unsigned long mask[heddle_mask_words] = {0}, taken = (unsigned long)callers_processor;
+    long bytes, pass;
+    if (heddle_omp.thread_num() == 0 || heddle_my_processor() != taken) return;
+    bytes = heddle_syscall(heddle_sys_getaffinity, 0, sizeof mask, (long)mask, 0, 0);
+    for (pass = 0; pass < 2 && bytes > 0; pass++) {
+        mask[taken / 64] ^= 1UL << taken % 64;
+        heddle_syscall(heddle_sys_setaffinity, 0, bytes, (long)mask, 0, 0);
+    }
+}
+
+/* Linux may start a thread on its creator's processor, where each then spins through whole time
+ * slices waiting for the other. With more threads than processors libgomp sleeps instead, hence
+ * the spare thread, which ends with the next team. */
+HEDDLE_RARE void heddle_start_threads(long threads) {
+    long spare = threads == heddle_processors();
+    heddle_omp.parallel(heddle_step_aside, (void *)heddle_my_processor(), (unsigned)(threads + spare), 0);
 }
 
 /* Runs the job on `threads` threads, and estimates the nanoseconds that the caller would have
@@ -124,6 +151,7 @@ static long heddle_run_crew(struct heddle_job *job, long threads) {
     /* A new thread starts with its creator's mask. */
     job->caller_signals = heddle_last_crew < threads ? &signals : 0;
     if (job->caller_signals) heddle_mask_signals(heddle_block, &asynchronous, &signals);
+    if (!heddle_last_crew) heddle_start_threads(threads);
     __atomic_store_n(&published, (void *)job, __ATOMIC_RELEASE);
     heddle_omp.parallel(heddle_join, &published, (unsigned)threads, 0);
 

@@ -3,7 +3,8 @@
 typedef void heddle_omp_parallel(void (*work)(void *), void *job, unsigned threads, unsigned flags);
 typedef int heddle_omp_query(void);
 
-/* The queries go by their Fortran names, because C programs often define stand-ins for the others. */
+/* The queries go by their Fortran names, because C programs often define stand-ins for the others.
+ * runtime.go reads the names from these lines, for static links. */
 static heddle_omp_parallel heddle_linked_parallel HEDDLE_OPTIONAL("GOMP_parallel");
 static heddle_omp_query heddle_linked_level HEDDLE_OPTIONAL("omp_get_level_");
 static heddle_omp_query heddle_linked_max_threads HEDDLE_OPTIONAL("omp_get_max_threads_");
@@ -71,18 +72,23 @@ static int heddle_have_openmp(void) {
     return heddle_omp_status() == heddle_omp_ready;
 }
 
+enum { heddle_mask_words = 128 }; /* of an affinity mask: Linux has at most 8192 processors */
+
+/* The processors that this thread may run on. */
+HEDDLE_RARE long heddle_processors(void) {
+    unsigned long mask[heddle_mask_words] = {0};
+    long bytes = heddle_syscall(heddle_sys_getaffinity, 0, sizeof mask, (long)mask, 0, 0), count = 0, i;
+    for (i = 0; i < 8 * bytes; i++) count += (long)(mask[i / 64] >> i % 64 & 1);
+    return count;
+}
+
 /* What omp_get_max_threads will say: the first number of OMP_NUM_THREADS, or else our processors. */
 HEDDLE_RARE long heddle_expect_threads(void) {
     const char *text = heddle_getenv("OMP_NUM_THREADS");
-    unsigned long processors[128] = {0};
-    long threads = 0, bytes, i;
+    long threads = 0;
     while (text && (*text == ' ' || *text == '\t' || *text == '+')) text++;
     for (; text && *text >= '0' && *text <= '9' && threads < 100000; text++) threads = 10 * threads + *text - '0';
-    if (!threads) {
-        bytes = heddle_syscall(heddle_sys_getaffinity, 0, sizeof processors, (long)processors, 0, 0);
-        for (i = 0; i < 8 * bytes; i++) threads += (long)(processors[i / 64] >> i % 64 & 1);
-    }
-    threads = heddle_clamp_workers(threads);
+    threads = heddle_clamp_workers(threads ? threads : heddle_processors());
     __atomic_store_n(&heddle_omp.expected_threads, threads, __ATOMIC_RELAXED);
     return threads;
 }

@@ -12,8 +12,12 @@
  * user's own references to that name. */
 #define HEDDLE_OPTIONAL(name) __attribute__((__weakref__(name)))
 
-/* For what runs once. Every user's build compiles it, so it should be small. */
-#define HEDDLE_RARE static __attribute__((__cold__, __noinline__))
+/* For what seldom runs. Every user's build compiles it, and optimizing takes most of that time. */
+#ifdef __clang__
+#define HEDDLE_RARE static __attribute__((__cold__, __noinline__, __optnone__))
+#else
+#define HEDDLE_RARE static __attribute__((__cold__, __noinline__, __optimize__("O0")))
+#endif
 
 struct heddle_timespec {
     long seconds, nanoseconds;
@@ -29,6 +33,7 @@ static void *heddle_dlsym(void *, const char *) HEDDLE_OPTIONAL("dlsym");
 
 #if defined __x86_64__
 enum {
+    heddle_sys_read = 0,
     heddle_sys_write = 1,
     heddle_sys_close = 3,
     heddle_sys_mmap = 9,
@@ -36,8 +41,10 @@ enum {
     heddle_sys_sigprocmask = 14,
     heddle_sys_madvise = 28,
     heddle_sys_getcwd = 79,
+    heddle_sys_setaffinity = 203,
     heddle_sys_getaffinity = 204,
-    heddle_sys_openat = 257
+    heddle_sys_openat = 257,
+    heddle_sys_getcpu = 309
 };
 
 static long heddle_syscall(long number, long a, long b, long c, long d, long e) {
@@ -55,9 +62,12 @@ enum {
     heddle_sys_getcwd = 17,
     heddle_sys_openat = 56,
     heddle_sys_close = 57,
+    heddle_sys_read = 63,
     heddle_sys_write = 64,
+    heddle_sys_setaffinity = 122,
     heddle_sys_getaffinity = 123,
     heddle_sys_sigprocmask = 135,
+    heddle_sys_getcpu = 168,
     heddle_sys_munmap = 215,
     heddle_sys_mmap = 222,
     heddle_sys_madvise = 233
@@ -89,7 +99,16 @@ HEDDLE_RARE void heddle_unmap(void *address, long bytes) {
     heddle_syscall(heddle_sys_munmap, (long)address, bytes, 0, 0, 0);
 }
 
-enum heddle_clock { heddle_wall_clock = 1, heddle_thread_clock = 3 };
+/* Negative on failure. */
+HEDDLE_RARE long heddle_open(const char *path, long mode) {
+    enum { working_directory = -100, close_on_exec = 02000000 };
+    return heddle_syscall(heddle_sys_openat, working_directory, (long)path, mode | close_on_exec, 0666, 0);
+}
+
+HEDDLE_RARE void heddle_close(long file) { heddle_syscall(heddle_sys_close, file, 0, 0, 0, 0); }
+
+/* The coarse clock is the wall clock at the kernel's last tick. Reading it does not stall the processor. */
+enum heddle_clock { heddle_wall_clock = 1, heddle_thread_clock = 3, heddle_coarse_clock = 6 };
 
 /* Nanoseconds. */
 static long heddle_now(enum heddle_clock clock) {

@@ -40,23 +40,38 @@ HEDDLE_ENTRY int heddle_enter(struct heddle_team *team, struct heddle_region *re
     return 1;
 }
 
-/* Runs what is left of the job on a team, unless that cannot be done or would not pay now. */
-static int heddle_try_crew(struct heddle_job *job, int always) {
-    long threads, start = 0, alone;
-    if (!heddle_have_openmp()) return 0;
-    if (!always) {
-        start = heddle_now(heddle_wall_clock);
-        if (!heddle_claim_pace(&heddle_pace, start)) return 0;
-    }
-    threads = heddle_threads();
+/* Whether to wake the workers. On a crowded machine that pays only for a long job, so this may
+ * take one chunk off the job and time it. */
+HEDDLE_RARE int heddle_worth_waking(struct heddle_job *job, struct heddle_pace *pace) {
+    long start, left;
+    if (!heddle_crowded(pace)) return 1;
+    start = heddle_now(heddle_thread_clock);
+    job->run(job->frame, job->first++, job->team->scratch);
+    left = job->end - job->first;
+    if (left > 1 && heddle_now(heddle_thread_clock) - start > heddle_worth_a_try / left) return 1;
+    heddle_pause(pace, heddle_now(heddle_wall_clock), heddle_crowd_pause);
+    return 0;
+}
+
+/* Runs what is left of the job on a team, if there can be one. A null `pace` books nothing. */
+static int heddle_try_crew(struct heddle_job *job, struct heddle_pace *pace) {
+    long threads = heddle_have_openmp() ? heddle_threads() : 1, start, alone;
     if (threads > job->team->workers) threads = job->team->workers;
-    if (threads > 1) {
-        job->clock = always ? heddle_wall_clock : heddle_work_clock(&heddle_pace);
-        alone = heddle_run_crew(job, threads);
-        if (!always) heddle_book_call(&heddle_pace, start, heddle_now(heddle_wall_clock), alone);
-    }
-    if (!always) heddle_release_pace(&heddle_pace);
-    return threads > 1;
+    if (threads < 2) return 0;
+    job->clock = pace ? heddle_work_clock(pace) : heddle_wall_clock;
+    start = heddle_now(heddle_wall_clock);
+    alone = heddle_run_crew(job, threads);
+    if (pace) heddle_book_call(pace, start, heddle_now(heddle_wall_clock), alone);
+    return 1;
+}
+
+/* The same, unless threads would not pay now. It leaves at least one chunk if it returns 0. */
+static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace) {
+    int done;
+    if (!heddle_claim_pace(pace)) return 0;
+    done = (pace->running || heddle_worth_waking(job, pace)) && heddle_try_crew(job, pace);
+    heddle_release_pace(pace);
+    return done;
 }
 
 HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void *frame, long count, int flags) {
@@ -72,11 +87,12 @@ HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void
         /* A long call may outlast a pause, so it asks again now and then. */
         if (chunk == retry && chunk < count - 1) {
             job.first = chunk;
-            if (heddle_try_crew(&job, flags & heddle_always)) {
+            if (flags & heddle_always ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace)) {
                 team->threaded = 1;
                 return;
             }
-            retry = 2 * retry + 1;
+            chunk = job.first;
+            retry = 2 * chunk + 1;
         }
         run(frame, chunk, team->scratch);
     }

@@ -25,7 +25,7 @@ struct heddle_trace {
 HEDDLE_ENTRY struct heddle_trace heddle_trace HEDDLE_SYMBOL("trace");
 
 HEDDLE_RARE long heddle_length(const char *text) {
-    const volatile char *end = text; /* or the compiler turns the loop into a call of strlen */
+    const char *end = text;
     while (*end) end++;
     return end - text;
 }
@@ -137,9 +137,8 @@ enum heddle_open_mode { heddle_truncate = 01000, heddle_append = 02000 };
 
 /* Negative on failure. */
 HEDDLE_RARE long heddle_open_trace(enum heddle_open_mode mode) {
-    enum { working_directory = -100, write_create_close_on_exec = 02000101 };
-    return heddle_syscall(heddle_sys_openat, working_directory, (long)heddle_trace.path,
-                          write_create_close_on_exec | (long)mode, 0666, 0);
+    enum { write_create = 0101 };
+    return heddle_open(heddle_trace.path, write_create | (long)mode);
 }
 
 HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int threaded) {
@@ -163,7 +162,7 @@ HEDDLE_RARE void heddle_write_trace(void *unused) {
         heddle_write_line(file, record, 0);
         heddle_write_line(file, record, 1);
     }
-    heddle_syscall(heddle_sys_close, file, 0, 0, 0, 0);
+    heddle_close(file);
 }
 
 /* The exit handler must outlive a dlclose of the library that holds it. */
@@ -185,7 +184,7 @@ HEDDLE_RARE int heddle_create_trace(const char *name) {
     if (out - heddle_trace.path + heddle_length(name) >= heddle_path_max) return 0;
     heddle_put(out, name);
     file = heddle_open_trace(heddle_truncate);
-    if (file >= 0) heddle_syscall(heddle_sys_close, file, 0, 0, 0, 0);
+    if (file >= 0) heddle_close(file);
     return file >= 0;
 }
 
