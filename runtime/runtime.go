@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -45,6 +46,19 @@ func Team() string {
 // Plain returns the same interface on plain OpenMP, for the output of `heddle parallelize`.
 func Plain() string {
 	return join(teamH, commonC, plainC)
+}
+
+// Mark is a string that every program holding Team has, even when stripped.
+const Mark = "HEDDLE_TRACE"
+
+// OpenMPEntries returns the symbols of an OpenMP runtime that Team refers to.
+// The references are weak, so a static link must ask for them to pull them out of an archive.
+func OpenMPEntries() []string {
+	var entries []string
+	for _, match := range regexp.MustCompile(`HEDDLE_OPTIONAL\("(\w+)"\)`).FindAllStringSubmatch(openmpC, -1) {
+		entries = append(entries, match[1])
+	}
+	return entries
 }
 
 func join(files ...string) string {

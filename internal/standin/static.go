@@ -5,14 +5,8 @@ import (
 	"os"
 
 	"heddle/internal/toolchain"
+	"heddle/runtime"
 )
-
-// runtimeMark is a string of the runtime's that survives stripping.
-const runtimeMark = "HEDDLE_TRACE"
-
-// openMPEntries are the runtime's weak references. A weak reference alone does
-// not pull a member out of an archive.
-var openMPEntries = []string{"GOMP_parallel", "omp_get_max_threads", "omp_get_thread_num", "omp_get_num_threads", "omp_in_parallel"}
 
 func linksStatically(c toolchain.Command) bool {
 	return c.Links() && c.Has("-static", "-static-pie") && !c.Has("-nostdlib", "-nodefaultlibs", "-r", "-shared")
@@ -26,7 +20,7 @@ func staticLibraries(c toolchain.Command, rewritten bool) []string {
 		return nil
 	}
 	var flags []string
-	for _, entry := range openMPEntries {
+	for _, entry := range runtime.OpenMPEntries() {
 		flags = append(flags, "-Wl,-u,"+entry)
 	}
 	if c.Has("-fopenmp", "-fopenmp=*") { // the compiler adds its own
@@ -37,5 +31,5 @@ func staticLibraries(c toolchain.Command, rewritten bool) []string {
 
 func holdsRuntime(program string) bool {
 	image, err := os.ReadFile(program)
-	return err == nil && bytes.Contains(image, []byte(runtimeMark))
+	return err == nil && bytes.Contains(image, []byte(runtime.Mark))
 }
