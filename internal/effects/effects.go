@@ -51,6 +51,9 @@ func Classifies(name string) bool { return among(name, classifying) }
 // Allocates reports whether a library function returns a block that nothing else points to.
 func Allocates(name string) bool { return among(name, "malloc calloc aligned_alloc memalign valloc") }
 
+// Ends reports whether a library function does not return.
+func Ends(name string) bool { return among(name, "exit abort _exit __assert_fail longjmp") }
+
 // Ordered says why calls of a library function must keep their order, and what would help.
 // It returns "" for a function that it does not know.
 func Ordered(name string) (why, help string) {
@@ -60,7 +63,7 @@ func Ordered(name string) (why, help string) {
 	case among(name, "printf fprintf puts fputs putchar putc fputc fwrite write fflush perror "+
 		"scanf fscanf getchar getc fgetc fgets fread read"):
 		return "reads or writes a stream", "keep the values in an array, and do the input or output in a loop of its own"
-	case among(name, "exit abort _exit __assert_fail longjmp"):
+	case Ends(name):
 		return "does not return", "record the failure in a flag, and test that after the loop"
 	case Allocates(name) || among(name, "realloc free"):
 		return "changes the heap", "allocate once, before the loop"

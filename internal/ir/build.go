@@ -170,6 +170,9 @@ func Prefix(op Op, x Expr) Expr {
 		}
 		return &Const{T: x.Type(), Int: x.Type().Wrap(v)}
 	}
+	if test, ok := x.(*Binary); ok && op == Not && test.Op.Compares() && !test.X.Type().IsFloating() {
+		return Apply(test.Op.Negated(), test.X, test.Y)
+	}
 	if inner, ok := x.(*Unary); ok && op == Not && inner.Op == Not && x.Type().Lanes == 0 {
 		return NonZero(inner.X)
 	}
@@ -234,4 +237,22 @@ func At(address Expr, t Type, origin *Origin) Expr {
 // For a vector type, index counts lanes.
 func Element(base Expr, t Type, index Expr) *Load {
 	return &Load{Addr: Advance(base, index, Long(t.Size)), T: t}
+}
+
+// Within returns the condition that the I64 value x is one of the integer type t.
+func Within(x Expr, t Type) Expr {
+	least, greatest := t.Limits()
+	switch t {
+	case I64:
+		return True
+	case U64:
+		return Apply(Ge, x, Long(0))
+	}
+	return All(Apply(Ge, x, Long(least)), Apply(Le, x, Long(greatest)))
+}
+
+// IsAddressValue reports whether e turns a pointer into an integer.
+func IsAddressValue(e Expr) bool {
+	c, ok := e.(*Convert)
+	return ok && c.X.Type() == Ptr
 }

@@ -160,6 +160,9 @@ func (op Op) Mirrored() Op {
 	return op
 }
 
+// Negated returns the comparison that holds where this one does not, NaN aside.
+func (op Op) Negated() Op { return [...]Op{Ge, Gt, Le, Lt, Ne, Eq}[op-Lt] }
+
 // Type implements Expr.
 func (e *Var) Type() Type { return e.T }
 

@@ -82,7 +82,7 @@ func (l *Liveness) step(s Stmt, live VarSet) VarSet {
 		live.AddUses(s.Cond)
 		live = l.loop(s, s.Body, nil, live)
 	case *For:
-		live = l.loop(s, s.Body, s.Counter, live)
+		live = l.loop(s, s.Body, append([]*Var{s.Counter}, s.Locals...), live)
 	case *Block:
 		l.atExit[s.Label] = maps.Clone(live)
 		live = l.Before(s.Body, live)
@@ -110,12 +110,14 @@ func (l *Liveness) step(s Stmt, live VarSet) VarSet {
 }
 
 // loop starts from the answer of its last visit, so that deep nests take linear time.
-func (l *Liveness) loop(s Stmt, body []Stmt, counter *Var, live VarSet) VarSet {
+func (l *Liveness) loop(s Stmt, body []Stmt, own []*Var, live VarSet) VarSet {
 	maps.Copy(live, l.atHead[s])
 	for {
 		known := len(live)
 		start := l.Before(body, live)
-		delete(start, counter)
+		for _, v := range own {
+			delete(start, v)
+		}
 		maps.Copy(live, start)
 		if len(live) == known {
 			l.atHead[s] = maps.Clone(live)

@@ -199,3 +199,17 @@ func residue(e Expr, fits Fits) (p Poly, exact bool) {
 	}
 	return NewTerm(1, To(I64, e)), true
 }
+
+// Divide returns q and r with p = q × by + r, where the leading term of by divides no term of r.
+func (p Poly) Divide(by Poly) (q, r Poly) {
+	for len(p) > 0 {
+		rest, ok := p[0].Without(by[0].Factors...)
+		if ok && p[0].Coef%by[0].Coef == 0 && len(q) < maxTerms {
+			part := NewTerm(p[0].Coef/by[0].Coef, rest...)
+			q, p = q.Add(part), p.Sub(part.Mul(by))
+		} else {
+			r, p = r.Add(p[:1]), p[1:]
+		}
+	}
+	return q, r
+}

@@ -117,12 +117,16 @@ type (
 	Assume struct {
 		Cond Expr
 		Why  string
+		// Counts is the loop that is counted on this condition. Without one, the
+		// condition keeps control away from code that cannot run in a region.
+		Counts *Site
 	}
 	// Opaque is a statement whose effects are unknown.
 	Opaque struct {
 		Obstacle *Obstacle
 		Reads    []*Var
 		Jumps    bool // control may go anywhere in the function
+		Ends     bool // the program stops here
 	}
 )
 
@@ -204,7 +208,7 @@ func (s *Call) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
 
 // Map implements Stmt.
 func (s *Assume) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
-	return &Assume{expr(s.Cond), s.Why}
+	return &Assume{expr(s.Cond), s.Why, s.Counts}
 }
 
 // Map implements Stmt.

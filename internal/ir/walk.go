@@ -276,3 +276,54 @@ func IsConstant(e Expr) bool {
 		return false
 	})
 }
+
+// Contains reports whether e has a part of type E.
+func Contains[E Expr](e Expr) bool {
+	return Any(e, func(x Expr) bool {
+		_, ok := x.(E)
+		return ok
+	})
+}
+
+// Risky reports whether evaluating e where the program does not could fault or raise a flag.
+func Risky(e Expr) bool {
+	return Any(e, func(x Expr) bool {
+		switch x := x.(type) {
+		case *Load, *Intrinsic:
+			return true
+		case *Convert:
+			return x.T.IsFloating() || x.X.Type().IsFloating()
+		case *Binary:
+			divisor, fixed := IntValue(x.Y)
+			return x.X.Type().IsFloating() || (x.Op == Div || x.Op == Rem) && (!fixed || divisor <= 0)
+		}
+		return false
+	})
+}
+
+// Filter returns the statements without the assignments that keep rejects, and without
+// the loops and conditions that this leaves empty.
+func Filter(list []Stmt, keep func(*Assign) bool) []Stmt {
+	var out []Stmt
+	for _, s := range list {
+		if a, ok := s.(*Assign); ok {
+			if keep(a) {
+				out = append(out, a)
+			}
+		} else if s = MapLists(s, func(l []Stmt) []Stmt { return Filter(l, keep) }); !Idle(s) {
+			out = append(out, s)
+		}
+	}
+	return out
+}
+
+// Idle reports whether s is a counted loop or a condition with nothing in it.
+func Idle(s Stmt) bool {
+	switch s := s.(type) {
+	case *For:
+		return len(s.Body) == 0
+	case *If:
+		return len(s.Then)+len(s.Else) == 0 && ErrnoOf(s.Cond) == 0
+	}
+	return false
+}

@@ -134,3 +134,35 @@ func sameTable(a, b Expr) bool {
 	p, q := PathOf(x.Addr), PathOf(y.Addr)
 	return Same(p.Root, q.Root) && !p.Apart(q) || sameTable(p.Root, q.Root)
 }
+
+// AssignedBeyond returns the scalars that the statements assign, less the locals of their loops.
+func AssignedBeyond(list []Stmt) VarSet {
+	vars := VarSet{}
+	for s := range Each[*Assign](list) {
+		if v, ok := s.To.(*Var); ok {
+			vars[v] = true
+		}
+	}
+	for loop := range Each[*For](list) {
+		for _, v := range loop.Locals {
+			delete(vars, v)
+		}
+	}
+	return vars
+}
+
+// Bytes returns the distance from the root that the path's offsets cover.
+func (p Path) Bytes(fits Fits) (bytes Poly) {
+	for _, o := range p.Offsets {
+		bytes = bytes.Add(PolyOf(o.Index, fits).Mul(PolyOf(o.Stride, nil)))
+	}
+	return bytes
+}
+
+// FieldBytes returns the distance from the root that the path's fields cover.
+func (p Path) FieldBytes() (bytes int64) {
+	for _, f := range p.Fields {
+		bytes += f.Offset
+	}
+	return bytes
+}

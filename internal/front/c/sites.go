@@ -152,7 +152,9 @@ func (f *File) Locate(site *ir.Site, original []lex.Token) (index int, ok bool) 
 
 var lineDirective = regexp.MustCompile(`^#\s*(line\b|\d)`)
 
-func renumbers(tok lex.Token) bool { return tok.Kind == lex.Directive && lineDirective.MatchString(tok.Text) }
+func renumbers(tok lex.Token) bool {
+	return tok.Kind == lex.Directive && lineDirective.MatchString(tok.Text)
+}
 
 func bindsToLoop(p pragma) bool {
 	return p.is("omp") || p.is("acc") || p.is("GCC", "ivdep") || p.is("GCC", "unroll") || p.is("GCC", "novector") ||

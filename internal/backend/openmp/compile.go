@@ -1,0 +1,39 @@
+package openmp
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"heddle/internal/backend/cprint"
+	"heddle/internal/source"
+	"heddle/internal/toolchain"
+	"heddle/runtime"
+)
+
+// ForCompiler returns the unit's preprocessed text with the regions and the runtime added.
+func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions []*Region) ([]byte, error) {
+	rename := renamer(preprocessed)
+	var edits []source.Edit
+	for _, r := range regions {
+		c, started := w.region(r), w.name("started")
+		open := fmt.Sprintf("{ %sif (%s) { %s} else { long %s = heddle_serial_start(); ", c.temporaries, c.attempt, c.results, started)
+		open = rename(open)
+		if pragmas := bytes.Count(preprocessed[r.Site.Span.Start:r.Site.Keyword], []byte("\n")); pragmas > 0 {
+			open += fmt.Sprintf("\n# %d %s\n", max(r.Site.Pos.Line-pragmas, 1), cprint.Quote(r.Site.Pos.File))
+		}
+		edits = slices.Concat(
+			[]source.Edit{{Offset: r.Site.Span.End, Text: rename(fmt.Sprintf(" heddle_serial_stop(&%s, %s); } }", c.trace, started))}},
+			edits, []source.Edit{{Offset: r.Site.Span.Start, Text: open}})
+	}
+	top, err := unit.Expand([]byte(runtime.Team() + runtime.Arithmetic + w.needs.String() + w.top.String()))
+	if err != nil {
+		return nil, fmt.Errorf("preprocessing generated code: %v", err) //nolint:errorlint // it is no fault of the user's
+	}
+	// The first line names the file for the debugger.
+	marker := preprocessed[:bytes.IndexByte(preprocessed, '\n')+1]
+	const generated = "# 1 \"<heddle>\"\n"
+	return source.Apply(preprocessed, append(edits,
+		source.Edit{Offset: len(marker), Text: generated + rename(string(top)) + "\n" + string(marker)},
+		source.Edit{Offset: len(preprocessed), Text: "\n" + generated + rename(w.bottom.String())})), nil
+}

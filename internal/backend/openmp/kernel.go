@@ -1,0 +1,116 @@
+package openmp
+
+import (
+	"slices"
+	"strings"
+
+	"heddle/internal/backend/cprint"
+	"heddle/internal/ir"
+	"heddle/internal/plan"
+)
+
+// kernel writes one plan for one vector unit.
+type kernel struct {
+	*Writer
+	Variant
+	layout
+	plan    *plan.Plan
+	buffers []plan.Buffer
+	team    *ir.Var
+
+	name   string
+	params []*ir.Var
+}
+
+// launch is a Share whose body has become a function.
+type launch struct {
+	function string
+	frame    []ir.Expr
+	count    ir.Expr
+	team     ir.Expr
+	uneven   bool
+}
+
+// Map implements ir.Stmt.
+func (l *launch) Map(expr func(ir.Expr) ir.Expr, _ func([]ir.Stmt) []ir.Stmt) ir.Stmt {
+	c := &launch{function: l.function, count: expr(l.count), team: expr(l.team), uneven: l.uneven}
+	for _, e := range l.frame {
+		c.frame = append(c.frame, expr(e))
+	}
+	return c
+}
+
+// function writes statements as a function of the variables that they read. Its pointers are
+// restrict: the guard has shown that what is written through one is reached through no other.
+func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*ir.Var) {
+	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+		if share, ok := s.(*plan.Share); ok {
+			s = k.outline(share)
+		}
+		return []ir.Stmt{s}
+	})
+	name, params = k.Writer.name(kind), ir.ReadFirst(body).Sorted()
+	p := k.printer(k.dialect(k.Target, body))
+	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
+	p.Line("static %s", k.attributes(k.Target))
+	p.Line("void %s(%s) {", name, parameters(p, params, true))
+	if p.Clang && k.features != nil {
+		p.Line("#pragma clang fp contract(off)")
+	}
+	if p.Clang && k.Traps {
+		p.Line("#pragma clang fp exceptions(maytrap)")
+	}
+	p.Declare(body, params)
+	p.List(body)
+	p.Line("}")
+	k.top.WriteString(p.String())
+	return name, params
+}
+
+// outline writes the function that the runtime calls for each chunk.
+func (k *kernel) outline(share *plan.Share) *launch {
+	body, params := k.function("work", share.Body)
+	l := &launch{function: k.Writer.name("chunk"), count: share.Count, team: k.team, uneven: share.Uneven}
+	p := k.printer(cprint.Dialect{})
+	p.Line("struct %s {", l.function)
+	args := names(params, func(v *ir.Var) string {
+		if v == share.Chunk {
+			return "chunk"
+		}
+		prefix := ""
+		if slices.ContainsFunc(k.buffers, func(b plan.Buffer) bool { return b.Var == v && b.PerWorker }) {
+			prefix, v = "own + ", k.offsets[v]
+		}
+		l.frame = append(l.frame, v)
+		p.Line("%s;", p.Declaration(v))
+		return prefix + "frame->" + p.Name(v)
+	})
+	p.Line("char end;")
+	p.Line("};")
+	p.Line("static void %s(void *shared, long chunk, char *own) {", l.function)
+	p.Line("const struct %[1]s *frame = (const struct %[1]s *)shared;", l.function)
+	p.Line("(void)frame, (void)own;")
+	p.Line("%s(%s);", body, strings.Join(args, ", "))
+	p.Line("}")
+	k.top.WriteString(p.String())
+	return l
+}
+
+func (k *kernel) start(p *cprint.Printer, l *launch) {
+	flags := []string{"0"}
+	if l.uneven {
+		flags = append(flags, "heddle_uneven")
+	}
+	if k.IgnoreCost {
+		flags = append(flags, "heddle_always")
+	}
+	var values []string
+	for _, e := range l.frame {
+		values = append(values, p.Expr(e))
+	}
+	p.Line("{")
+	p.Line("__extension__ struct %s frame = {%s};", l.function, strings.Join(append(values, "0"), ", "))
+	p.Line("heddle_share((struct heddle_team *)%s, %s, &frame, %s, %s);", p.Expr(l.team), l.function, p.Expr(l.count),
+		strings.TrimPrefix(strings.Join(flags, " | "), "0 | "))
+	p.Line("}")
+}

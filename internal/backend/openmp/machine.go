@@ -1,0 +1,101 @@
+package openmp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"heddle/internal/backend/cprint"
+	"heddle/internal/ir"
+	"heddle/internal/plan"
+	"heddle/internal/toolchain"
+)
+
+// Variant is a vector unit that kernels are compiled for.
+type Variant struct {
+	plan.Machine
+	// features are what it adds to the user's target. The program tests for them as it runs.
+	features []string
+}
+
+// Variants returns the user's own target, and then any wider ones that are worth a copy of a kernel.
+func Variants(target toolchain.Target) []Variant {
+	avx512, avx2 := plan.Machine{VectorBytes: 64, Registers: 32}, plan.Machine{VectorBytes: 32, Registers: 16}
+	switch {
+	case target.Defines("__aarch64__"):
+		return []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 32}}}
+	case target.Defines("__AVX512F__"):
+		return []Variant{{Machine: avx512}}
+	case target.Defines("__AVX__"):
+		return []Variant{{Machine: avx2}}
+	}
+	variants := []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 16}}}
+	if !target.Defines("__OPTIMIZE__") || !target.Defines("__SSE2__") || target.Defines("__OPTIMIZE_SIZE__") {
+		return variants
+	}
+	variants = append(variants, Variant{avx2, []string{"avx2"}})
+	// AVX-512 brings fused multiply-add, which clang cannot be told to leave alone under this flag.
+	if !isClang(target) || !target.FastContraction {
+		variants = append(variants, Variant{avx512, []string{"avx512f", "avx512dq", "avx512vl", "avx512bw"}})
+	}
+	return variants
+}
+
+// Supports reports whether the runtime works on the target.
+func Supports(target toolchain.Target) bool {
+	return (target.Defines("__x86_64__") || target.Defines("__aarch64__")) && target.Defines("__linux__") && target.Defines("__LP64__")
+}
+
+func isClang(target toolchain.Target) bool { return target.Defines("__clang__") }
+
+func (v Variant) available() string {
+	var tests []string
+	for _, feature := range v.features {
+		tests = append(tests, "__builtin_cpu_supports("+strconv.Quote(feature)+")")
+	}
+	return strings.Join(tests, " && ")
+}
+
+// keepsProducts reports whether the variant must be stopped from fusing multiply-adds.
+func (v Variant) keepsProducts(target toolchain.Target) bool {
+	return v.features != nil || target.NoContraction
+}
+
+func (v Variant) attributes(target toolchain.Target) string {
+	attributes, features := []string{"__noinline__"}, v.features
+	if isClang(target) {
+		attributes = append(attributes, "__min_vector_width__("+strconv.Itoa(8*v.VectorBytes)+")")
+	} else {
+		options := `"O3", "no-tree-loop-distribute-patterns", "no-loop-unroll-and-jam", "no-loop-interchange"`
+		if v.keepsProducts(target) {
+			options += `, "fp-contract=off"`
+		}
+		attributes = append(attributes, "__optimize__("+options+")")
+		if v.VectorBytes == 64 {
+			features = append(slices.Clip(features), "prefer-vector-width=512")
+		}
+	}
+	if features != nil {
+		attributes = append(attributes, "__target__("+strconv.Quote(strings.Join(features, ","))+")")
+	}
+	return "__attribute__((" + strings.Join(attributes, ", ") + "))"
+}
+
+func (v Variant) dialect(target toolchain.Target, body []ir.Stmt) cprint.Dialect {
+	version, _ := strconv.Atoi(target.Macros["__GNUC__"])
+	fuses := v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__")
+	return cprint.Dialect{
+		Clang:    isClang(target),
+		Barriers: !isClang(target) && version >= 12 && fuses && v.keepsProducts(target) && addsAndSubtractsProducts(body),
+	}
+}
+
+func addsAndSubtractsProducts(body []ir.Stmt) bool {
+	seen := map[ir.Op]bool{}
+	for e := range ir.Exprs(body) {
+		if b, ok := e.(*ir.Binary); ok && b.T.Kind == ir.Float {
+			seen[b.Op] = true
+		}
+	}
+	return seen[ir.Add] && seen[ir.Sub] && seen[ir.Mul]
+}

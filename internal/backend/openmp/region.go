@@ -1,0 +1,274 @@
+// Package openmp turns plans into C for threads, and into the edits that call it.
+//
+// A region becomes functions that stand ahead of the user's file: a cheap test of its size, the
+// guard, and the kernels. The user's loop stays where it is, and runs if either test fails.
+package openmp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/internal/backend/cprint"
+	"heddle/internal/ir"
+	"heddle/internal/model"
+	"heddle/internal/plan"
+	"heddle/internal/toolchain"
+)
+
+// Region is a nest with its plans.
+type Region struct {
+	Site    *ir.Site
+	Guard   *model.Guard
+	Results []*ir.Var
+	// Plans has one plan for each of the first few Variants.
+	Plans []*plan.Plan
+}
+
+// Writer gathers the generated code of one file.
+type Writer struct {
+	Target     toolchain.Target
+	IgnoreCost bool
+	// Traps is set if the program may look at floating-point exceptions.
+	Traps bool
+
+	needs       cprint.Declarations
+	top, bottom strings.Builder
+	globals     map[*ir.Var]string
+	count       int
+	usesTeam    bool
+}
+
+func (w *Writer) name(kind string) string {
+	w.count++
+	return fmt.Sprintf("heddle_%s_%d", kind, w.count)
+}
+
+func (w *Writer) printer(dialect cprint.Dialect) *cprint.Printer {
+	if w.needs == nil {
+		w.needs, w.globals = cprint.Declarations{}, map[*ir.Var]string{}
+	}
+	p := cprint.New(dialect, w.needs)
+	p.Fail = "return 0;"
+	return p
+}
+
+// Unnamed returns a variable that the region uses and that its site cannot reach, or nil.
+func Unnamed(site *ir.Site, body []ir.Stmt, results []*ir.Var) *ir.Var {
+	for _, v := range slices.Concat(ir.ReadFirst(body).Sorted(), results) {
+		if v.EntryOf != nil {
+			v = v.EntryOf
+		}
+		if site.Names[v] == "" && !v.FileScope {
+			return v
+		}
+	}
+	return nil
+}
+
+// spell returns an lvalue for one of the user's variables, at the site.
+func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
+	if v.EntryOf != nil {
+		v = v.EntryOf
+	}
+	if name := site.Names[v]; name != "" {
+		return users(name)
+	}
+	// Only a callee names it. It may be hidden at the site, or declared after it.
+	p := w.printer(cprint.Dialect{})
+	if w.globals[v] == "" {
+		w.globals[v] = w.name("global")
+		t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
+		fmt.Fprintf(&w.top, "typedef %s %[2]s_type __attribute__((__may_alias__));\nstatic %[2]s_type *%[2]s(void);\n", t, w.globals[v])
+		fmt.Fprintf(&w.bottom, "static %[1]s_type *%[1]s(void) { return (%[1]s_type *)&%s; }\n", w.globals[v], users(v.Name))
+	}
+	return "(*" + w.globals[v] + "())"
+}
+
+// inputs are the values that a site passes to a generated function.
+type inputs struct {
+	vars      []*ir.Var
+	addresses map[*ir.Var]*ir.Var // of scalars, by the variable that stands for each
+}
+
+// byAddress replaces the address of each scalar by a variable.
+func (in *inputs) byAddress(list []ir.Stmt) []ir.Stmt {
+	return ir.ReplaceAll(list, func(e ir.Expr) ir.Expr {
+		address, ok := e.(*ir.Addr)
+		if !ok || address.Of.T == ir.Memory {
+			return nil
+		}
+		for v, of := range in.addresses {
+			if of == address.Of {
+				return v
+			}
+		}
+		v := ir.NewVar(address.Of.Name+"_at", ir.Ptr)
+		in.addresses[v] = address.Of
+		return v
+	})
+}
+
+func (w *Writer) arguments(site *ir.Site, in inputs) (args []string) {
+	for _, v := range in.vars {
+		switch {
+		case in.addresses[v] != nil:
+			args = append(args, "(char *)&"+w.spell(site, in.addresses[v]))
+		case v.T == ir.Memory:
+			args = append(args, "(char *)&"+w.spell(site, v))
+		case v.T == ir.Ptr:
+			args = append(args, "(char *)"+w.spell(site, v))
+		default:
+			args = append(args, w.spell(site, v))
+		}
+	}
+	return args
+}
+
+func parameters(p *cprint.Printer, vars []*ir.Var, restrict bool) string {
+	var list []string
+	for _, v := range vars {
+		declaration := p.Declaration(v)
+		if restrict {
+			declaration = strings.Replace(declaration, "*", "*__restrict ", 1)
+		}
+		list = append(list, declaration)
+	}
+	if list == nil {
+		return "void"
+	}
+	return strings.Join(list, ", ")
+}
+
+// test writes a function that returns whether the assumptions hold, and returns its call.
+func (w *Writer) test(site *ir.Site, kind, qualifiers string, list []ir.Stmt) string {
+	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
+	list = in.byAddress(list)
+	in.vars = ir.ReadFirst(list).Sorted()
+	name, p := w.name(kind), w.printer(cprint.Dialect{})
+	p.Line("%s int %s(%s) {", qualifiers, name, parameters(p, in.vars, false))
+	p.Declare(list, in.vars)
+	p.List(list)
+	p.Line("return 1;")
+	p.Line("}")
+	w.top.WriteString(p.String())
+	return name + "(" + strings.Join(w.arguments(site, in), ", ") + ")"
+}
+
+// call is what a site does to run a region.
+type call struct {
+	trace       string // the region's record
+	temporaries string // declarations
+	attempt     string // true if the region ran
+	results     string // statements that follow then
+}
+
+func (w *Writer) region(r *Region) call {
+	w.usesTeam = true
+	fmt.Fprintf(&w.top, "\n/* The loop on line %d. */\n", r.Site.Pos.Line)
+	c := call{trace: w.name("region")}
+	fmt.Fprintf(&w.top, "static struct heddle_region %s = {%s, %s, %d, %d, 0};\n",
+		c.trace, cprint.Quote(r.Site.Pos.File), cprint.Quote(r.Site.Function), r.Site.Pos.Line, r.Site.EndLine)
+	if worth := r.Plans[0].Worth; !ir.Is(worth, 1) {
+		c.attempt = w.test(r.Site, "large", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
+	}
+	var stores []ir.Stmt
+	var outputs []*ir.Var
+	var places []string
+	for _, v := range r.Results {
+		output, temporary := ir.NewVar(v.Name+"_out", ir.Ptr), w.name("result")
+		stores, outputs = append(stores, ir.Set(&ir.Load{Addr: output, T: v.T}, v)), append(outputs, output)
+		c.temporaries += strings.Replace(w.printer(cprint.Dialect{}).Type(v.T), "char *", "void *", 1) + " " + temporary + "; "
+		c.results += w.spell(r.Site, v) + " = " + temporary + "; "
+		places = append(places, "(char *)&"+temporary)
+	}
+	name, in := w.run(r, c.trace, stores, outputs)
+	c.attempt += name + "(" + strings.Join(append(w.arguments(r.Site, in), places...), ", ") + ")"
+	return c
+}
+
+// layout is where the buffers of a plan lie.
+type layout struct {
+	setup          []ir.Stmt
+	shared, worker *ir.Var // bytes in all
+	offsets        map[*ir.Var]*ir.Var
+}
+
+func layOut(buffers []plan.Buffer, body []ir.Stmt) layout {
+	l := layout{shared: ir.NewVar("shared", ir.I64), worker: ir.NewVar("own", ir.I64), offsets: map[*ir.Var]*ir.Var{}}
+	l.setup = []ir.Stmt{ir.Set(l.shared, ir.Long(0)), ir.Set(l.worker, ir.Long(0))}
+	used := ir.Mentioned(body)
+	for _, b := range buffers {
+		total := l.shared
+		if b.PerWorker {
+			total = l.worker
+		}
+		if used[b.Var] {
+			l.offsets[b.Var] = ir.NewVar(b.Var.Name+"_offset", ir.I64)
+			size := ir.RoundUp(ir.Apply(ir.Min, b.Bytes, ir.Long(1<<52)), ir.Long(128))
+			l.setup = append(l.setup, ir.Set(l.offsets[b.Var], total), ir.Set(total, ir.Plus(total, size)))
+		}
+	}
+	return l
+}
+
+// run writes the kernels, and the function that checks the guard and picks among them.
+func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Var) (string, inputs) {
+	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
+	guard, late := in.byAddress(slices.Concat(r.Guard.Setup, r.Guard.Checks)), in.byAddress(r.Guard.Late)
+	// All is the function's own logic, with each kernel's call as the reads of its arguments.
+	all, given := slices.Clone(guard), slices.Clone(outputs)
+	var kernels []*kernel
+	for i, chosen := range r.Plans {
+		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: chosen.Buffers, team: ir.NewVar("team", ir.Ptr)}
+		if r.Guard.Spans != nil {
+			k.buffers = append(slices.Clip(k.buffers), plan.Buffer{Var: r.Guard.Spans, Bytes: r.Guard.SpanBytes})
+		}
+		body := append(in.byAddress(chosen.Body), stores...)
+		k.layout = layOut(k.buffers, slices.Concat(late, body))
+		k.name, k.params = k.function("kernel", body)
+		kernels, given = append(kernels, k), append(given, k.team, chosen.Workers)
+		for _, b := range k.buffers {
+			given = append(given, b.Var)
+		}
+		all = append(slices.Concat(all, k.setup, late), &ir.Opaque{Reads: k.params})
+	}
+	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
+	name, p := w.name("run"), w.printer(cprint.Dialect{})
+	p.Line("static __attribute__((__noinline__)) int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), false))
+	p.Line("struct heddle_team team;")
+	p.Declare(all, slices.Concat(in.vars, given))
+	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
+	p.Block(guard)
+	p.Fail = "return team.start = 0, heddle_leave(&team), 0;"
+	for i, k := range slices.Backward(kernels) {
+		if i > 0 {
+			p.Line("if (%s)", k.available())
+		}
+		p.Line("{")
+		p.List(k.setup)
+		p.Line("if (!heddle_enter(&team, &%s, %s, %s)) return 0;", trace, p.Name(k.shared), p.Name(k.worker))
+		p.Spell(k.team, "(char *)&team")
+		p.Spell(k.plan.Workers, "team.workers")
+		for _, b := range k.buffers {
+			if offset := k.offsets[b.Var]; offset != nil {
+				p.Spell(b.Var, fmt.Sprintf("(team.%s + %s)", map[bool]string{true: "own", false: "shared"}[b.PerWorker], p.Name(offset)))
+			}
+		}
+		p.List(late)
+		p.Line("%s(%s);", k.name, strings.Join(names(k.params, p.Name), ", "))
+		p.Line("heddle_leave(&team);")
+		p.Line("return 1;")
+		p.Line("}")
+	}
+	p.Line("}")
+	w.top.WriteString(p.String())
+	return name, in
+}
+
+func names(vars []*ir.Var, name func(*ir.Var) string) (list []string) {
+	for _, v := range vars {
+		list = append(list, name(v))
+	}
+	return list
+}

@@ -1,0 +1,167 @@
+package depend
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// combiner is an operation that may be regrouped: an operator, or fmin or fmax.
+type combiner struct {
+	op        ir.Op
+	intrinsic string
+}
+
+// accumulation matches a value that combines the place, used once, with other terms by one
+// operation. It returns the value with its integer arithmetic made to wrap, since partial
+// results can overflow where the whole does not.
+func (d Analysis) accumulation(value, place ir.Expr) (ir.Expr, *combiner) {
+	t := place.Type()
+	var found *combiner
+	agree := func(c combiner) bool {
+		if found == nil {
+			found = &c
+		}
+		return *found == c
+	}
+	var follow func(e ir.Expr) ir.Expr
+	follow = func(e ir.Expr) ir.Expr {
+		if ir.Same(e, place) {
+			return e
+		}
+		if u := e.Type(); u.Kind != t.Kind || u.Size < t.Size || t.Kind == ir.Bool || t == ir.Ptr {
+			return nil
+		}
+		along := slices.DeleteFunc(slices.Clone(ir.Operands(e)), func(x ir.Expr) bool { return !ir.Uses(x, place) })
+		valid := len(along) == 1
+		switch e := e.(type) {
+		case *ir.Convert:
+		case *ir.Cond:
+			valid = len(along) == 2 && !ir.Uses(e.If, place)
+		case *ir.Intrinsic:
+			valid = valid && e.T == t && slices.Contains([]string{"fmin", "fmax", "fminf", "fmaxf"}, e.Name) && agree(combiner{intrinsic: e.Name})
+		case *ir.Binary:
+			op := e.Op
+			if op == ir.Sub && valid && along[0] == e.X {
+				op = ir.Add
+			}
+			valid = valid && (t.IsInteger() || d.Reassociate) && agree(combiner{op: op}) &&
+				slices.Contains([]ir.Op{ir.Add, ir.Mul, ir.And, ir.Or, ir.Xor, ir.Min, ir.Max}, op)
+		default:
+			valid = false
+		}
+		if !valid {
+			return nil
+		}
+		e = ir.MapOperands(e, func(x ir.Expr) ir.Expr {
+			if !slices.Contains(along, x) {
+				return x
+			}
+			followed := follow(x)
+			if valid = valid && followed != nil; followed == nil {
+				return x
+			}
+			return followed
+		})
+		if !valid {
+			return nil
+		}
+		return wrapping(e)
+	}
+	if value = follow(value); value == nil || found == nil {
+		return nil, nil
+	}
+	return value, found
+}
+
+func wrapping(e ir.Expr) ir.Expr {
+	if b, ok := e.(*ir.Binary); ok && b.T.IsInteger() {
+		return &ir.Binary{Op: b.Op, X: b.X, Y: b.Y, T: b.T, Wraps: true}
+	}
+	return e
+}
+
+func (c combiner) apply(x, y ir.Expr) ir.Expr {
+	if c.intrinsic != "" {
+		return &ir.Intrinsic{Name: c.intrinsic, Args: []ir.Expr{x, y}, T: x.Type()}
+	}
+	if t := x.Type(); t.IsInteger() && c.op < ir.Min {
+		return ir.To(t, ir.Apply(c.op, ir.To(ir.U64, x), ir.To(ir.U64, y)))
+	}
+	return ir.Apply(c.op, x, y)
+}
+
+// reduction matches a scalar that the body only accumulates into. The body is nil if it is not one.
+func (d Analysis) reduction(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
+	var by *combiner
+	explained, uniform := 0, true
+	rewritten := ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+		if !assigns(s, x) {
+			return []ir.Stmt{s}
+		}
+		value, c := d.accumulation(s.(*ir.Assign).Value, x)
+		if uniform = uniform && c != nil && (by == nil || *by == *c); !uniform {
+			return []ir.Stmt{s}
+		}
+		by, explained = c, explained+mentions([]ir.Stmt{s}, x)
+		return []ir.Stmt{&ir.Assign{To: x, Value: value, Origin: s.(*ir.Assign).Origin}}
+	})
+	if !uniform || explained != mentions(body, x) {
+		return Fold{}, nil
+	}
+	fold := Fold{
+		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x},
+		Merge: func(part ir.Bindings) []ir.Stmt { return []ir.Stmt{ir.Set(x, by.apply(x, part[x]))} },
+	}
+	// Where repeating a term changes nothing, a part starts from the value before the loop.
+	switch {
+	case by.intrinsic != "":
+	case by.op == ir.Add && x.T.Kind == ir.Float:
+		fold.Start = []ir.Stmt{ir.Set(x, ir.Prefix(ir.Neg, ir.Number(x.T, 0)))}
+	case by.op == ir.Add || by.op == ir.Xor:
+		fold.Start = []ir.Stmt{ir.Set(x, ir.Number(x.T, 0))}
+	case by.op == ir.Mul:
+		fold.Start = []ir.Stmt{ir.Set(x, ir.Number(x.T, 1))}
+	}
+	return fold, rewritten
+}
+
+// Tally is an array that a loop only accumulates into, such as a histogram.
+// Each part of the loop can fill a copy that starts as zeros.
+type Tally struct {
+	Object *model.Object
+	// Merge returns an element with a part's element taken in.
+	Merge func(total, part ir.Expr) ir.Expr
+}
+
+func (d Analysis) tally(o *model.Object, accesses []*model.Access) (Tally, bool) {
+	var by *combiner
+	for _, a := range accesses {
+		if a.Stmt == nil || !ir.Same(a.Place, a.Stmt.To) || o.Root == nil || len(o.Arrays) > 1 {
+			return Tally{}, false
+		}
+		_, c := d.accumulation(a.Stmt.Value, a.Place)
+		if c == nil || by != nil && *c != *by || c.intrinsic != "" || c.op != ir.Add && c.op != ir.Or && c.op != ir.Xor {
+			return Tally{}, false
+		}
+		by = c
+	}
+	return Tally{o, by.apply}, true
+}
+
+// Commutes reports whether two assignments update an integer by one operation whose order does not matter.
+func (d Analysis) Commutes(a, b *ir.Assign) bool {
+	if !a.To.Type().IsInteger() {
+		return false
+	}
+	x, _ := ExtremeOf(a.Value, a.To)
+	y, _ := ExtremeOf(b.Value, b.To)
+	if x != nil && y != nil {
+		return (x.Op == ir.Lt || x.Op == ir.Le) == (y.Op == ir.Lt || y.Op == ir.Le)
+	}
+	_, c := d.accumulation(a.Value, a.To)
+	_, e := d.accumulation(b.Value, b.To)
+	return c != nil && e != nil && *c == *e
+}

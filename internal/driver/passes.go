@@ -1,0 +1,201 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"heddle/internal/backend/openmp"
+	"heddle/internal/front/c"
+	"heddle/internal/ir"
+	"heddle/internal/isl"
+	"heddle/internal/model"
+	"heddle/internal/normalize"
+	"heddle/internal/plan"
+	"heddle/internal/report"
+	"heddle/internal/toolchain"
+)
+
+// job is the work on one file.
+type job struct {
+	Request
+	target       toolchain.Target
+	preprocessed []byte
+	file         *c.File
+	funcs        map[string]*ir.Func
+	rewriter     *rewriter // for Parallelize
+
+	regions  []*candidate
+	verdicts map[*ir.Site]*report.Loop
+}
+
+// candidate is a nest on its way through the passes.
+type candidate struct {
+	fn    *ir.Func
+	nest  *ir.Nest
+	live  ir.VarSet
+	form  *normalize.Region
+	model *model.Model
+	plans []*plan.Plan
+}
+
+// passes are what a nest goes through. Each may stop it, with the reason.
+var passes = []func(*job, *candidate, *isl.Solver) *ir.Obstacle{
+	(*job).admit,
+	(*job).describe,
+	(*job).judge,
+	(*job).plan,
+}
+
+// Run answers a request, in this process.
+func Run(req Request) (Result, error) {
+	j := &job{Request: req, funcs: map[string]*ir.Func{}, verdicts: map[*ir.Site]*report.Loop{}}
+	if req.Goal == Parallelize { // the output is built with it
+		j.Unit.Flags = append(slices.Clip(j.Unit.Flags), "-fopenmp")
+	}
+	var err error
+	if j.preprocessed, err = j.Unit.Preprocess(); err != nil {
+		return Result{}, err
+	}
+	if j.target, err = j.Unit.Target(); err != nil {
+		return Result{}, err
+	}
+	if !openmp.Supports(j.target) && j.target.Unsupported == "" {
+		j.target.Unsupported = "a target other than 64-bit Linux on x86 or Arm"
+	}
+	j.file = c.Read(j.preprocessed, j.target, false)
+	if req.Goal == Parallelize {
+		if j.rewriter, err = newRewriter(j); err != nil {
+			return Result{}, err
+		}
+	}
+	for _, fn := range j.file.Funcs {
+		j.funcs[fn.Name] = fn
+	}
+	for _, fn := range j.file.Funcs {
+		j.function(fn)
+	}
+	result := Result{Unreadable: j.file.Unreadable}
+	switch {
+	case req.Goal == Parallelize:
+		result.Output, result.Notes, err = j.rewriter.rewrite(req.Unit)
+	case req.Goal == Compile && len(j.regions) > 0:
+		var regions []*openmp.Region
+		for _, r := range j.regions {
+			regions = append(regions, r.region())
+		}
+		result.Output, err = j.writer().ForCompiler(j.Unit, j.preprocessed, regions)
+	}
+	if req.Goal != Compile {
+		result.Loops = j.loops()
+	}
+	return result, err
+}
+
+func (j *job) writer() *openmp.Writer {
+	return &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.file.Mentions("feenableexcept", "fetestexcept")}
+}
+
+func (r *candidate) region() *openmp.Region {
+	return &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans}
+}
+
+func (j *job) function(fn *ir.Func) {
+	if !ir.Has[*ir.Nest](fn.Body) {
+		return
+	}
+	live := map[*ir.Site]ir.VarSet{}
+	liveness := ir.Liveness{Everything: ir.Mentioned(fn.Body), Visit: func(s ir.Stmt, after ir.VarSet) {
+		if nest, ok := s.(*ir.Nest); ok { // the arms of a switch can share a nest
+			if live[nest.Site] == nil {
+				live[nest.Site] = ir.VarSet{}
+			}
+			maps.Copy(live[nest.Site], after)
+		}
+	}}
+	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
+	var visit func(list []ir.Stmt)
+	visit = func(list []ir.Stmt) {
+		for _, s := range list {
+			if nest, ok := s.(*ir.Nest); ok {
+				after := live[nest.Site]
+				if delete(live, nest.Site); after == nil || j.attempt(&candidate{fn: fn, nest: nest, live: after}) {
+					continue
+				}
+			}
+			_, lists := ir.Parts(s)
+			visit(slices.Concat(lists...))
+		}
+	}
+	visit(fn.Body)
+}
+
+// attempt reports whether the nest is settled, so that those inside it need no region of their own.
+func (j *job) attempt(r *candidate) bool {
+	solver := isl.NewSolver()
+	defer solver.Close()
+	for _, pass := range passes {
+		if obstacle := pass(j, r, solver); obstacle != nil {
+			j.stopped(r, obstacle)
+			return false
+		}
+	}
+	if r.plans == nil {
+		return false
+	}
+	j.regions = append(j.regions, r)
+	j.planned(r)
+	return !r.model.Guard.Avoids || j.Goal == Parallelize
+}
+
+func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Site.Barred }
+
+func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
+	in := normalize.Input{Nest: r.nest, Live: r.live, Funcs: j.funcs, Uncounted: map[*ir.Site]bool{}}
+	for {
+		var obstacle *ir.Obstacle
+		if r.form, obstacle = normalize.Nest(in); obstacle != nil {
+			return obstacle
+		}
+		if obstacle = r.form.Uncounted[r.nest.Site]; obstacle != nil {
+			return obstacle
+		}
+		var err error
+		var recount *model.Recount
+		if r.model, err = model.Build(r.form.Body, solver, j.target.StrictAliasing); errors.As(err, &recount) {
+			in.Uncounted[recount.Site] = true
+		} else if errors.As(err, &obstacle) || err == nil {
+			return obstacle
+		}
+	}
+}
+
+func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
+	var plans []*plan.Plan
+	for _, variant := range openmp.Variants(j.target) {
+		p := plan.Make(r.model, plan.Options{Reassociate: j.Options.Reassociate, IgnoreCost: j.Options.IgnoreCost, Machine: variant.Machine})
+		if p == nil {
+			break
+		}
+		if ir.Is(p.Worth, 0) {
+			return &ir.Obstacle{Code: "too-small", Message: "it does too little work to gain from threads"}
+		}
+		if plans = append(plans, p); !p.Vectors {
+			break
+		}
+	}
+	if plans == nil {
+		return nil
+	}
+	if v := openmp.Unnamed(r.nest.Site, r.form.Body, r.form.Results); v != nil {
+		return &ir.Obstacle{
+			Code: "call", Message: fmt.Sprintf("a function that it calls keeps '%s' between calls", v.Name),
+			Help: fmt.Sprintf("pass '%s' as an argument, or declare it outside the function", v.Name),
+		}
+	}
+	if r.plans = plans; j.rewriter != nil {
+		return j.rewriter.place(r)
+	}
+	return nil
+}

@@ -1,0 +1,269 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/internal/ir"
+)
+
+// Access is one read or write, in all the iterations that make it.
+type Access struct {
+	Scope  *Scope
+	Place  ir.Expr // an *ir.Load, or an *ir.Var that the region assigns
+	Write  bool
+	Origin *ir.Origin
+	// Stmt is the assignment that it is part of, or nil in a condition or a bound.
+	Stmt *ir.Assign
+	// Order rises with the order of evaluation within one iteration.
+	Order int
+	Array *Array
+
+	subs     []subscript
+	lifetime []*ir.For
+}
+
+type subscript struct {
+	ir.Poly
+	text        string
+	constraints []string
+	inexact     bool
+}
+
+// Scalar returns the variable that the access names, or nil.
+func (a *Access) Scalar() *ir.Var {
+	v, _ := a.Place.(*ir.Var)
+	return v
+}
+
+// Exact reports whether the subscripts are wholly known.
+func (a *Access) Exact() bool {
+	return !slices.ContainsFunc(a.subs, func(s subscript) bool { return s.inexact })
+}
+
+// Subscripts returns the subscripts, outermost first.
+func (a *Access) Subscripts() (subs []ir.Poly) {
+	for _, s := range a.subs {
+		subs = append(subs, s.Poly)
+	}
+	return subs
+}
+
+// Outlives reports whether the storage is the same in all iterations of a loop around the access.
+func (a *Access) Outlives(loop *ir.For) bool {
+	return !slices.ContainsFunc(a.lifetime, func(l *ir.For) bool { return l.Counter == loop.Counter })
+}
+
+type collector struct {
+	assigned ir.VarSet
+	found    []*Access
+}
+
+func (c *collector) value(s *Scope, e ir.Expr) ir.Expr {
+	if load, ok := e.(*ir.Load); ok {
+		c.found = append(c.found, &Access{Scope: s, Place: e, Origin: load.Origin, Order: len(c.found)})
+	} else if v, ok := e.(*ir.Var); ok && c.assigned[v] {
+		c.found = append(c.found, &Access{Scope: s, Place: e, Order: len(c.found)})
+	}
+	return e
+}
+
+func (c *collector) assign(s *Scope, a, original *ir.Assign) {
+	reads := 0
+	for _, e := range append(ir.Operands(a.To), a.Value) {
+		for part := range ir.Nodes(e) {
+			v, _ := part.(*ir.Var)
+			if _, load := part.(*ir.Load); load || c.assigned[v] {
+				reads++
+			}
+		}
+	}
+	c.found = append(c.found, &Access{Scope: s, Place: a.To, Write: true, Order: len(c.found)})
+	for _, access := range c.found[len(c.found)-reads-1:] {
+		if access.Stmt = original; access.Origin == nil {
+			access.Origin = a.Origin
+		}
+	}
+}
+
+func (*collector) assume(s *Scope, _ *ir.Assume) *Scope { return s }
+
+func (m *Model) collect(s *Scope, list []ir.Stmt) []*Access {
+	c := collector{assigned: ir.VarSet{}}
+	for a := range ir.Each[*ir.Assign](list) {
+		if v, ok := a.To.(*ir.Var); ok {
+			c.assigned[v] = true
+		}
+	}
+	m.walk(s, list, &c)
+	return c.found
+}
+
+// Accesses returns the accesses of statements that stand in the scope, to memory and
+// to the scalars that they assign.
+func (m *Model) Accesses(s *Scope, list []ir.Stmt) []*Access {
+	found := m.collect(s, list)
+	for _, a := range found {
+		m.resolve(a)
+	}
+	return found
+}
+
+func (m *Model) resolve(a *Access) {
+	if v := a.Scalar(); v != nil {
+		if m.arrays[ir.Key(v)] == nil {
+			m.arrays[ir.Key(v)] = &Array{Name: v.Name, T: v.T, written: true}
+		}
+		a.Array, a.lifetime = m.arrays[ir.Key(v)], a.Scope.lifetime(v)
+		return
+	}
+	load := a.Place.(*ir.Load)
+	a.Array, a.subs = m.arrays[arrayKey(load)], nil
+	if root, ok := a.Array.Object.Root.(*ir.Addr); ok {
+		a.lifetime = a.Scope.lifetime(root.Of)
+	}
+	for _, p := range m.subscripts(a.Scope, load) {
+		c := clause{m: m, scope: a.Scope}
+		text := c.poly(p)
+		a.subs = append(a.subs, subscript{p, text, c.constraints, c.inexact})
+	}
+}
+
+// Side is one of the two accesses in a question.
+type Side string
+
+// The sides.
+const (
+	First  Side = "a"
+	Second Side = "b"
+)
+
+// Of returns the name of a loop's counter in the side's iteration.
+func (side Side) Of(loop *ir.For) string { return side.rename(counterName(loop.Counter)) }
+
+func (side Side) rename(formula string) string { return strings.ReplaceAll(formula, "@", string(side)) }
+
+// Alike returns the relation that both iterations have the same counters in the loops.
+func Alike(loops []*ir.For) string {
+	relation := "true"
+	for _, loop := range loops {
+		relation += fmt.Sprintf(" and %s = %s", First.Of(loop), Second.Of(loop))
+	}
+	return relation
+}
+
+// Earlier returns the relation that a's iteration runs before b's, within one run of the
+// statements in the scope.
+func Earlier(a, b *Access, within *Scope) string {
+	loops := a.Scope.Common(b.Scope).Loops()
+	ways := []string{"false"}
+	for depth := len(within.Loops()); depth < len(loops); depth++ {
+		ways = append(ways, fmt.Sprintf("(%s and %s < %s)", Alike(loops[:depth]), First.Of(loops[depth]), Second.Of(loops[depth])))
+	}
+	if a.Order < b.Order {
+		ways = append(ways, "("+Alike(loops)+")")
+	}
+	return "(" + strings.Join(ways, " or ") + ")"
+}
+
+func sameElement(x, y subscript) string {
+	return strings.Join([]string{
+		First.rename(strings.Join(append([]string{"true"}, x.constraints...), " and ")),
+		Second.rename(strings.Join(append([]string{"true"}, y.constraints...), " and ")),
+		First.rename(x.text) + " = " + Second.rename(y.text),
+	}, " and ")
+}
+
+func samePlace(a, b *Access) string {
+	formula := Alike(a.lifetime)
+	for i := range a.subs {
+		formula += " and " + sameElement(a.subs[i], b.subs[i])
+	}
+	return formula
+}
+
+// Meet reports whether two accesses may touch one place, in iterations that are related as given.
+func (m *Model) Meet(a, b *Access, relation string) bool {
+	if a.Array != b.Array {
+		return false
+	}
+	// Questions about one subscript are weaker, but they recur, and the solver remembers them.
+	for i := range a.subs {
+		if len(a.subs) > 1 && m.impossible(sameElement(a.subs[i], b.subs[i])+" and "+relation) {
+			return false
+		}
+	}
+	return !m.impossible(strings.Join([]string{samePlace(a, b), relation, First.rename(a.Scope.formula()), Second.rename(b.Scope.formula())}, " and "))
+}
+
+// Distinct drops accesses that say the same as an earlier one, order of evaluation aside.
+func Distinct(accesses []*Access) (distinct []*Access) {
+	type identity struct {
+		scope *Scope
+		place string
+		write bool
+	}
+	seen := map[identity]bool{}
+	for _, a := range accesses {
+		if id := (identity{a.Scope, ir.Key(a.Place), a.Write}); !seen[id] {
+			seen[id] = true
+			distinct = append(distinct, a)
+		}
+	}
+	return distinct
+}
+
+// Preceded reports whether every place that b touches is surely touched by one of the
+// accesses, in an iteration that stands to b's as the function says.
+func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access) (formula string, from *Scope)) bool {
+	var dims []string
+	for _, loop := range b.Scope.Loops() {
+		dims = append(dims, Second.Of(loop))
+	}
+	iterations := Second.rename(b.Scope.formula())
+	for i, s := range b.subs {
+		dims = append(dims, fmt.Sprint("x", i))
+		iterations += Second.rename(fmt.Sprintf(" and %s and x%d = %s", strings.Join(append([]string{"true"}, s.constraints...), " and "), i, s.text))
+	}
+	var covers []string
+	for _, a := range accesses {
+		formula, from := relation(a)
+		if a.Array != b.Array || !a.Exact() || !a.Scope.ExactBelow(from) || m.differ(a, b) {
+			continue
+		}
+		formula += " and " + First.rename(a.Scope.formulaBelow(from))
+		for i, s := range a.subs {
+			formula += First.rename(fmt.Sprintf(" and %s and x%d = %s", strings.Join(append([]string{"true"}, s.constraints...), " and "), i, s.text))
+		}
+		covers = append(covers, set(formula, dims...))
+	}
+	return m.solver.Covered(set(iterations, dims...), covers)
+}
+
+// differ reports whether some subscript keeps two accesses apart in all iterations.
+func (m *Model) differ(a, b *Access) bool {
+	for i := range a.subs {
+		if m.impossible(sameElement(a.subs[i], b.subs[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+// Last returns the relation that the side's iteration is the loop's last.
+func (m *Model) Last(outer *Scope, loop *ir.For, side Side) string {
+	c := clause{m: m, scope: outer}
+	c.add(fmt.Sprintf("%s = %s - 1", counterName(loop.Counter), c.value(loop.Hi)))
+	if c.inexact {
+		return "false"
+	}
+	return side.rename(strings.Join(c.constraints, " and "))
+}
+
+// Always reports whether a condition is proved to hold throughout a scope.
+func (m *Model) Always(s *Scope, cond ir.Expr) bool {
+	c := clause{m: m, scope: s}
+	text, ok := c.condition(cond)
+	return ok && m.impossible(strings.Join(append(c.constraints, s.formula(), "(not "+text+")"), " and "))
+}

@@ -1,0 +1,194 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"heddle/internal/ir"
+)
+
+// Range is the least and greatest of some values, as the guard computes them.
+// If there are none, Lo is far above Hi.
+type Range struct{ Lo, Hi ir.Expr }
+
+const (
+	farSubscript = 1 << 50
+	farOffset    = 1 << 59
+)
+
+func (r *Range) union(other *Range) *Range {
+	if r == nil {
+		return other
+	}
+	return &Range{ir.Apply(ir.Min, r.Lo, other.Lo), ir.Apply(ir.Max, r.Hi, other.Hi)}
+}
+
+func (r *Range) plus(other *Range) *Range {
+	return &Range{ir.Plus(r.Lo, other.Lo), ir.Plus(r.Hi, other.Hi)}
+}
+
+func (r *Range) times(factor ir.Expr) *Range {
+	lo, hi := ir.Apply(ir.Times, r.Lo, factor), ir.Apply(ir.Times, r.Hi, factor)
+	if n, constant := ir.IntValue(factor); constant && n >= 0 {
+		return &Range{lo, hi}
+	}
+	return &Range{ir.Apply(ir.Min, lo, hi), ir.Apply(ir.Max, lo, hi)}
+}
+
+func (r *Range) orNone(some ir.Expr, far int64) *Range {
+	return &Range{ir.Choose(some, r.Lo, ir.Long(far)), ir.Choose(some, r.Hi, ir.Long(-far))}
+}
+
+func (m *Model) bindRange(r *Range) *Range {
+	return &Range{m.bind(&m.Guard.Checks, "lo", r.Lo), m.bind(&m.Guard.Checks, "hi", r.Hi)}
+}
+
+// affineRange returns the values of p in a scope, or nil if isl finds no bounds.
+func (m *Model) affineRange(s *Scope, p ir.Poly) *Range {
+	c := clause{m: m, scope: s}
+	c.add("x = " + c.poly(p))
+	formula := strings.Join(append(c.constraints, s.formula()), " and ")
+	r, known := m.ranges[formula]
+	if known {
+		return r
+	}
+	if m.impossible(s.formula()) {
+		r = &Range{ir.Long(farSubscript), ir.Long(-farSubscript)}
+	} else if lo, hi, ok := m.solver.Bounds(set(formula, "x")); ok {
+		if reached := m.possible(strings.Join(append(c.constraints[:len(c.constraints)-1], s.formula()), " and ")); reached != nil {
+			r = m.bindRange((&Range{lo.IR(m.parameter), hi.IR(m.parameter)}).orNone(reached, farSubscript))
+		}
+	}
+	m.ranges[formula] = r
+	return r
+}
+
+// polyRange bounds a polynomial whose counters have fixed coefficients, where the scope is reached.
+func (m *Model) polyRange(s *Scope, p ir.Poly) *Range {
+	var factors, parts []ir.Poly
+	for _, t := range p {
+		varying := slices.DeleteFunc(slices.Clone(t.Factors), m.Fixed)
+		fixed, _ := t.Without(varying...)
+		factor := ir.NewTerm(1, fixed...)
+		if !slices.ContainsFunc(factors, factor.Equal) {
+			factors, parts = append(factors, factor), append(parts, nil)
+		}
+		at := slices.IndexFunc(factors, factor.Equal)
+		parts[at] = parts[at].Add(ir.NewTerm(t.Coef, varying...))
+	}
+	sum := &Range{ir.Long(0), ir.Long(0)}
+	for i, part := range parts {
+		r := m.affineRange(s, part)
+		if r == nil {
+			return nil
+		}
+		sum = sum.plus(r.times(factors[i].Saturating()))
+	}
+	return sum
+}
+
+// extent returns the values of one subscript of an array over the whole region, or nil.
+// Where isl finds no bounds it may inspect: run a slice of the region ahead of it.
+func (m *Model) extent(array *Array, dim int, inspect bool) *Range {
+	if r := array.ranges[dim]; r != nil {
+		return r
+	}
+	// Subscripts that differ by a constant share a range.
+	type group struct {
+		scope           *Scope
+		sub             ir.Poly
+		least, greatest int64
+		sure            bool
+	}
+	var groups []*group
+	for _, a := range array.accesses {
+		sub := a.subs[dim].Poly
+		shift := int64(0)
+		if n := len(sub) - 1; n >= 0 && len(sub[n].Factors) == 0 {
+			sub, shift = sub[:n], sub[n].Coef
+		}
+		sure := dim >= array.tableDims() || m.rowIsSure(a)
+		at := slices.IndexFunc(groups, func(g *group) bool { return g.scope == a.Scope && g.sure == sure && g.sub.Equal(sub) })
+		if at < 0 {
+			at, groups = len(groups), append(groups, &group{a.Scope, sub, shift, shift, sure})
+		}
+		groups[at].least, groups[at].greatest = min(groups[at].least, shift), max(groups[at].greatest, shift)
+	}
+	var all *Range
+	for _, g := range groups {
+		r := m.affineRange(g.scope, g.sub)
+		if !g.sure {
+			r = nil
+		}
+		if r == nil && inspect {
+			r = m.inspectRange(g.scope, g.sub.Expr(), !g.sure)
+		}
+		if r == nil {
+			return nil
+		}
+		all = all.union(r.plus(&Range{ir.Long(g.least), ir.Long(g.greatest)}))
+	}
+	array.ranges[dim] = m.bindRange(all)
+	return array.ranges[dim]
+}
+
+// rowIsSure reports whether the region reads the row pointer of an access in every iteration
+// that the model counts. The guard reads those pointers too.
+func (m *Model) rowIsSure(a *Access) bool {
+	row := ir.PathOf(a.Place.(*ir.Load).Addr).Root
+	return slices.ContainsFunc(a.Array.Object.table.accesses, func(b *Access) bool {
+		return b.Exact() && b.Scope.exact() && a.Scope.within(b.Scope) && ir.Same(b.Place, row)
+	})
+}
+
+func (m *Model) inspectRange(s *Scope, e ir.Expr, exactly bool) *Range {
+	key := "inspect " + ir.Key(e) + s.formula()
+	for inner := s; inner != nil; inner = inner.Parent {
+		if exactly && inner.uncertain && inner.Loop == nil && (inner.cond == nil || !m.stable(inner.cond)) {
+			return nil
+		}
+		if inner.cond != nil {
+			key += ir.Key(inner.cond)
+		}
+	}
+	if r := m.ranges[key]; r != nil || !m.stable(e) {
+		return r
+	}
+	lo, hi := ir.NewVar("lo", ir.I64), ir.NewVar("hi", ir.I64)
+	inspection := m.inspector(s, []ir.Stmt{ir.Set(lo, ir.Apply(ir.Min, lo, e)), ir.Set(hi, ir.Apply(ir.Max, hi, e))})
+	if inspection == nil {
+		return nil
+	}
+	m.Guard.Checks = slices.Concat(m.Guard.Checks, []ir.Stmt{ir.Set(lo, ir.Long(farSubscript)), ir.Set(hi, ir.Long(-farSubscript))}, inspection)
+	m.inputs[lo], m.inputs[hi], m.ranges[key] = true, true, &Range{lo, hi}
+	return m.ranges[key]
+}
+
+// Span returns the bytes of an object that the region touches, as offsets [Lo, Hi) from its
+// root or from each of its rows. It returns nil if they cannot be found.
+func (m *Model) Span(o *Object, inspect bool) *Range {
+	if o.span != nil {
+		return o.span
+	}
+	var all *Range
+	for _, array := range o.Arrays {
+		fields := array.path.FieldBytes()
+		bytes, touched := &Range{ir.Long(fields), ir.Long(fields + int64(array.T.Size))}, ir.True
+		for d, dim := range array.dims {
+			r := m.extent(array, array.tableDims()+d, inspect)
+			if r == nil {
+				return nil
+			}
+			bytes = bytes.plus(r.times(dim.stride.Saturating()))
+			if d == 0 {
+				touched = ir.Apply(ir.Le, r.Lo, r.Hi)
+			}
+		}
+		all = all.union(bytes.orNone(touched, farOffset))
+	}
+	o.span = m.bindRange(all)
+	return o.span
+}
+
+// Bytes returns the size of a span.
+func (r *Range) Bytes() ir.Expr { return ir.Apply(ir.Max, ir.Minus(r.Hi, r.Lo), ir.Long(0)) }

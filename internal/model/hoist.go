@@ -1,0 +1,191 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+
+	"heddle/internal/ir"
+)
+
+// hoister moves fixed values and assumptions from the region into its guard.
+// The guard evaluates a value only if the region is sure to.
+type hoister struct {
+	*Model
+	err error
+}
+
+func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
+	switch e := e.(type) {
+	case *ir.Offset:
+		return &ir.Offset{Base: e.Base, Index: ir.PolyOf(e.Index, h.assumeFits(s)).Expr(), Stride: e.Stride}
+	case *ir.Var, *ir.Const:
+		return e
+	case *ir.Addr:
+		if e.Of.T != ir.Memory && h.writes.Vars[e.Of] {
+			h.err = &ir.Obstacle{Code: "pointer", Message: fmt.Sprintf("a pointer to '%s' is used in a way that heddle cannot follow", e.Of.Name)}
+		}
+		return e
+	}
+	if !ir.Risky(e) || !h.invariant(e) || ir.ErrnoOf(e) != 0 {
+		return e
+	}
+	where := h.safeScope(s, e)
+	if where == nil || !e.Type().IsInteger() && e.Type() != ir.Ptr {
+		return e
+	}
+	reached := h.possible(where.formula())
+	if reached == nil {
+		return e
+	}
+	key := ir.Key(e)
+	v := h.hoisted[key]
+	if v == nil {
+		v = ir.NewVar(ir.Describe(e), e.Type())
+		h.hoisted[key], h.inputs[v] = v, true
+		h.Guard.Setup = append(h.Guard.Setup, ir.Set(v, &ir.Const{T: v.T}))
+	}
+	if where.touching("="+key) == nil {
+		where.touch("=" + key)
+		h.Guard.Setup = append(h.Guard.Setup, ir.When(reached, []ir.Stmt{ir.Set(v, e)})...)
+		for part := range ir.Nodes(e) {
+			if load, ok := part.(*ir.Load); ok {
+				h.early = append(h.early, &Access{Scope: where, Place: load, Origin: load.Origin})
+			}
+		}
+	}
+	return v
+}
+
+// safeScope returns an exact scope such that e can be evaluated if control reaches it, or nil.
+func (h *hoister) safeScope(s *Scope, e ir.Expr) *Scope {
+	load, ok := e.(*ir.Load)
+	if !ok || ir.Risky(load.Addr) {
+		if s.exact() {
+			return s
+		}
+		return nil
+	}
+	// Where one member of a struct can be read, so can the others.
+	base := load.Addr
+	for member, ok := base.(*ir.Member); ok; member, ok = base.(*ir.Member) {
+		base = member.Base
+	}
+	if _, direct := base.(*ir.Addr); direct {
+		return h.Top
+	}
+	if sure := s.touching(ir.Key(base)); sure != nil || !s.exact() {
+		return sure
+	}
+	s.touch(ir.Key(base))
+	return s
+}
+
+func (s *Scope) touch(key string) {
+	if s.touched == nil {
+		s.touched = map[string]bool{}
+	}
+	s.touched[key] = true
+}
+
+func (s *Scope) touching(key string) *Scope {
+	for s != nil && !s.touched[key] {
+		s = s.Parent
+	}
+	return s
+}
+
+// assumeFits takes 32-bit arithmetic in a subscript not to wrap, where the guard can check that.
+func (h *hoister) assumeFits(s *Scope) ir.Fits {
+	return func(p ir.Poly, t ir.Type) bool {
+		if (&clause{m: h.Model, scope: s}).proves(p, t) {
+			return true
+		}
+		if t.Size != 4 || !s.exact() {
+			return false
+		}
+		r, reached := h.polyRange(s, p), h.possible(s.formula())
+		if r == nil || reached == nil {
+			return false
+		}
+		fits := ir.Apply(ir.OrElse, ir.Prefix(ir.Not, reached), ir.All(ir.Within(r.Lo, t), ir.Within(r.Hi, t)))
+		if ir.Is(fits, 0) {
+			return false
+		}
+		h.require(&h.Guard.Checks, fits, "subscripts do not wrap round")
+		return true
+	}
+}
+
+func (*hoister) assign(*Scope, *ir.Assign, *ir.Assign) {}
+
+func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
+	h.Guard.Avoids = h.Guard.Avoids || a.Counts == nil && h.invariant(a.Cond)
+	c := clause{m: h.Model, scope: s}
+	text, affine := c.condition(a.Cond)
+	if affine && !c.inexact {
+		fails := strings.Join(append(c.constraints, s.formula(), "(not "+text+")"), " and ")
+		if h.impossible(h.withLimits(fails)) {
+			return s
+		}
+		if failure := h.possible(fails); failure != nil && !ir.Is(failure, 1) {
+			h.require(&h.Guard.Setup, ir.Prefix(ir.Not, failure), a.Why)
+			return s
+		}
+	}
+	if inspection := h.inspector(s, []ir.Stmt{a}); inspection != nil && h.stable(a.Cond) {
+		h.note(a.Why)
+		for e := range ir.Nodes(a.Cond) {
+			if load, ok := e.(*ir.Load); ok {
+				h.early = append(h.early, &Access{Scope: s, Place: load, Origin: load.Origin})
+			}
+		}
+		if !ir.Has[*ir.For](inspection) {
+			h.Guard.Setup = append(h.Guard.Setup, inspection...)
+			return s
+		}
+		h.Guard.Checks = append(h.Guard.Checks, inspection...)
+		if a.Counts != nil {
+			return s
+		}
+		return Sometimes(s)
+	}
+	if h.err == nil && a.Counts != nil {
+		h.err = &Recount{a.Counts}
+	} else if h.err == nil {
+		h.err = &ir.Obstacle{
+			Code: "call", Message: fmt.Sprintf("the loop may stop the program unless %s, which depends on what it computes", a.Why),
+			Help: "record the failure in a flag, and test that after the loop",
+		}
+	}
+	return s
+}
+
+// inspector returns code that runs the statements in at least the iterations that reach the
+// scope, and in exactly those if they could fault in others. It returns nil if it cannot.
+func (m *Model) inspector(s *Scope, body []ir.Stmt) []ir.Stmt {
+	for ; s.Parent != nil; s = s.Parent {
+		switch loop := s.Loop; {
+		case loop != nil && m.stable(loop.Lo) && m.stable(loop.Hi):
+			if ir.Mentioned(body)[loop.Counter] {
+				k := ir.NewVar(loop.Counter.Name, ir.I64)
+				body = []ir.Stmt{ir.Count(k, loop.Lo, loop.Hi, ir.ReplaceAll(body, ir.Bindings{loop.Counter: k}.Lookup)...)}
+			} else {
+				body = []ir.Stmt{&ir.If{Cond: ir.Apply(ir.Lt, loop.Lo, loop.Hi), Then: body}}
+			}
+		case s.cond != nil && m.stable(s.cond):
+			body = []ir.Stmt{&ir.If{Cond: s.cond, Then: body}}
+		case loop != nil && ir.Mentioned(body)[loop.Counter] || anyRisky(body):
+			return nil
+		}
+	}
+	return body
+}
+
+func anyRisky(body []ir.Stmt) bool {
+	for e := range ir.Exprs(body) {
+		if ir.Risky(e) {
+			return true
+		}
+	}
+	return false
+}

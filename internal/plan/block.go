@@ -1,0 +1,366 @@
+package plan
+
+import (
+	"slices"
+
+	"heddle/internal/ir"
+)
+
+// blocking is a product with the sizes and memory that it runs with.
+//
+// A block of the column operands is packed to stay in the second-level cache. For a few rows at
+// a time, the row operands are packed to stay in the first, and a block of the target is held in
+// registers through the whole depth. Where a block sticks out, its spare lanes repeat real
+// ones, so they raise nothing that the program would not.
+type blocking struct {
+	*product
+	lanes, vectors int
+	height, width  int     // of the register block
+	tileWidth      int     // columns that are packed at once
+	capacity       ir.Expr // depth that is packed at once
+	packed         map[*ir.Var]ir.Expr
+}
+
+const (
+	packedDepth       = 256
+	packedColumnBytes = 512 << 10
+	leastTileRows     = 48
+	tilesPerWorker    = 4
+)
+
+func (p *planner) blocking(m *product) *blocking {
+	b := &blocking{product: m, lanes: p.Machine.VectorBytes / widest(m.update), packed: map[*ir.Var]ir.Expr{}}
+	b.vectors = p.Machine.Registers / 8
+	spare := p.Machine.Registers - b.vectors*len(m.columns) - len(m.rows) - 1
+	b.height, b.width = min(max(spare/b.vectors, 2), 6), b.vectors*b.lanes
+	columnBytes := 0
+	for _, o := range m.columns {
+		columnBytes += int(o.v.T.Size)
+	}
+	b.tileWidth = max(packedColumnBytes/packedDepth/columnBytes/b.width, 1) * b.width
+	b.capacity = greatest(m.innerDepth(), ir.Long(packedDepth))
+	for _, o := range slices.Concat(m.rows, m.columns) {
+		count := b.tileWidth
+		if slices.Contains(m.rows, o) {
+			count = b.height
+		}
+		b.packed[o.v] = p.buffer("packed", ir.Apply(ir.Times, b.capacity, ir.Long(count*int(o.v.T.Size))), true)
+	}
+	return b
+}
+
+// shareTiles cuts the target into tiles. Their edges fall on those of the register blocks,
+// so their number can follow the number of workers without changing any result.
+func (p *planner) shareTiles(c *code, b *blocking, total ir.Expr) {
+	top, bottom := c.let("top", b.row.Lo), c.let("bottom", b.row.Hi)
+	left := c.let("left", least(b.atRow(b.column.Lo, top), b.atRow(b.column.Lo, ir.Minus(bottom, one))))
+	right := c.let("right", greatest(b.atRow(b.column.Hi, top), b.atRow(b.column.Hi, ir.Minus(bottom, one))))
+	batches := one
+	for _, loop := range b.batch {
+		batches = times(batches, trips(loop))
+	}
+	batches = c.let("batches", batches)
+	c.when(ir.All(below(top, bottom), below(left, right), below(zero, batches), below(zero, b.innerDepth())), func(c *code) {
+		rows, columns := ir.Minus(bottom, top), ir.Minus(right, left)
+		wanted := one
+		if !p.alone {
+			perWorker := tilesPerWorker
+			if b.ragged() {
+				perWorker *= 2
+			}
+			wanted = c.let("wanted", ir.CeilDiv(least(times(p.Workers, ir.Long(perWorker)), p.chunksFor(c, over(total, ir.Long(8)))), batches))
+		}
+		// More columns of tiles pack the rows again, and more rows of tiles pack the columns again.
+		across := greatest(ir.CeilDiv(columns, ir.Long(b.tileWidth)), least(wanted, p.Workers))
+		width := c.let("width", ir.RoundUp(ir.CeilDiv(columns, across), ir.Long(b.width)))
+		across = c.let("across", ir.CeilDiv(columns, width))
+		height := c.let("height", ir.RoundUp(greatest(ir.CeilDiv(rows, ir.CeilDiv(wanted, across)), p.grain(leastTileRows)), ir.Long(b.height)))
+		down := c.let("down", ir.CeilDiv(rows, height))
+		p.chunks(c, times(batches, down, across), b.ragged(), func(c *code, tile ir.Expr) {
+			i, j := c.let("i", ir.Plus(top, times(modulo(tile, down), height))), c.let("j", ir.Plus(left, times(modulo(over(tile, down), across), width)))
+			batch := over(tile, times(down, across))
+			for _, loop := range b.batch {
+				c.set(loop.Counter, ir.Plus(loop.Lo, modulo(batch, trips(loop))))
+				batch = over(batch, trips(loop))
+			}
+			b.tile(c, span{i, c.let("i_end", least(ir.Plus(i, height), bottom))}, span{j, c.let("j_end", least(ir.Plus(j, width), right))}, everything)
+		})
+	})
+}
+
+// chunks adds a Share, or a plain loop within one.
+func (p *planner) chunks(c *code, count ir.Expr, uneven bool, body func(c *code, chunk ir.Expr)) {
+	if p.alone {
+		c.each("chunk", zero, count, body)
+		return
+	}
+	chunk := ir.NewVar("chunk", ir.I64)
+	c.add(&Share{Chunk: chunk, Count: count, Uneven: uneven, Body: build(func(c *code) { body(c, chunk) })})
+}
+
+// span is the values from lo up to hi.
+type span struct{ lo, hi ir.Expr }
+
+const far = 1 << 60
+
+var everything = span{ir.Long(-far), ir.Long(far)}
+
+func (s span) inhabited() ir.Expr { return below(s.lo, s.hi) }
+
+func (s span) holds(other span) ir.Expr {
+	return ir.All(atMost(s.lo, other.lo), atMost(other.hi, s.hi))
+}
+
+func (s span) nearest(x ir.Expr) ir.Expr { return clamp(x, s.lo, ir.Minus(s.hi, one)) }
+
+func (s span) within(other span) span { return span{greatest(s.lo, other.lo), least(s.hi, other.hi)} }
+
+func (c *code) span(s span) span { return span{c.let("lo", s.lo), c.let("hi", s.hi)} }
+
+// strip returns the part of the span that starts at first and is at most so long.
+func (s span) strip(first, length ir.Expr) span {
+	return span{first, least(ir.Plus(first, length), s.hi)}
+}
+
+func (b *blocking) atRow(e, i ir.Expr) ir.Expr { return ir.Bindings{b.row.Counter: i}.In(e) }
+
+func (b *blocking) rangeAt(loop *ir.For, i ir.Expr) span {
+	return span{b.atRow(loop.Lo, i), b.atRow(loop.Hi, i)}
+}
+
+func (b *blocking) cell(i, j ir.Expr) *ir.Load {
+	return ir.Bindings{b.row.Counter: i, b.column.Counter: j}.In(b.target).(*ir.Load)
+}
+
+// tile runs the updates that lie within the ranges. There are at most tileWidth columns.
+func (b *blocking) tile(c *code, rows, columns, depth span) {
+	used := columns
+	if b.ragged() {
+		used = span{c.variable("used", ir.Long(far)), c.variable("used_end", ir.Long(-far))}
+		deep := span{c.variable("deep", ir.Long(far)), c.variable("deep_end", ir.Long(-far))}
+		c.each("i", rows.lo, rows.hi, func(c *code, i ir.Expr) {
+			own, ownDepth := b.rangeAt(b.column, i).within(columns), b.rangeAt(b.depth[0], i).within(depth)
+			c.when(ir.All(own.inhabited(), ownDepth.inhabited()), func(c *code) {
+				c.widen(used, own)
+				c.widen(deep, ownDepth)
+			})
+		})
+		depth = deep
+	} else {
+		depth = c.span(b.rangeAt(b.depth[0], zero).within(depth))
+	}
+	inner := c.let("inner", b.innerDepth())
+	step := c.let("step", over(b.capacity, inner))
+	// Blocks of depth start at multiples of the step, wherever the tile lies.
+	start := depth.lo
+	if b.ragged() {
+		start = times(ir.Apply(ir.FloorDiv, depth.lo, step), step)
+	}
+	c.steps("k", start, depth.hi, step, func(c *code, k ir.Expr) {
+		pass := blockPass{blocking: b, columns: columns, depth: c.span(span{k, ir.Plus(k, step)}.within(depth))}
+		pass.count = c.let("count", times(ir.Minus(pass.depth.hi, pass.depth.lo), inner))
+		pass.packColumns(c, used)
+		c.steps("i", rows.lo, rows.hi, ir.Long(b.height), func(c *code, i ir.Expr) {
+			strip := c.span(rows.strip(i, ir.Long(b.height)))
+			pass.packRows(c, strip)
+			c.steps("j", columns.lo, used.hi, ir.Long(b.width), func(c *code, j ir.Expr) {
+				pass.block(c, strip, c.span(columns.strip(j, ir.Long(b.width))))
+			})
+		})
+	})
+}
+
+// widen makes the variables of a span hold the part too.
+func (c *code) widen(hull, part span) {
+	c.set(hull.lo, least(hull.lo, part.lo))
+	c.set(hull.hi, greatest(hull.hi, part.hi))
+}
+
+// blockPass is one block of depth within a tile.
+type blockPass struct {
+	*blocking
+	columns, depth span
+	count          ir.Expr // steps of all depth loops together
+}
+
+// overDepth runs the depth loops, the outermost over the range, and gives each step its number in the pass.
+func (b blockPass) overDepth(c *code, outer span, body func(c *code, d ir.Expr)) *ir.For {
+	d := ir.Minus(b.product.depth[0].Counter, b.depth.lo)
+	for _, loop := range b.product.depth[1:] {
+		d = ir.Plus(times(d, trips(loop)), ir.Minus(loop.Counter, loop.Lo))
+	}
+	list := build(func(c *code) { body(c, d) })
+	for _, loop := range slices.Backward(b.product.depth[1:]) {
+		list = []ir.Stmt{ir.Count(loop.Counter, loop.Lo, loop.Hi, list...)}
+	}
+	loop := ir.Count(b.product.depth[0].Counter, outer.lo, outer.hi, list...)
+	c.add(loop)
+	return loop
+}
+
+func (b blockPass) packedColumn(o operand, t ir.Type, j, d, lane ir.Expr) ir.Expr {
+	panel := ir.Element(b.packed[o.v], o.v.T, times(ir.Minus(j, b.columns.lo), b.count)).Addr
+	return &ir.Load{Addr: &ir.Offset{Base: panel, Index: ir.Plus(times(d, ir.Long(b.width)), lane), Stride: ir.Long(t.Size)}, T: t}
+}
+
+func (b blockPass) packedRow(o operand, r, d ir.Expr) ir.Expr {
+	return ir.Element(b.packed[o.v], o.v.T, ir.Plus(times(r, b.capacity), d))
+}
+
+func (b blockPass) packColumns(c *code, used span) {
+	width := ir.Long(b.width)
+	for _, o := range b.product.columns {
+		panels := func(c *code, body func(c *code, j ir.Expr)) { c.steps("j", b.columns.lo, used.hi, width, body) }
+		lanes := func(c *code, j, d ir.Expr) {
+			copyFrom := func(column func(ir.Expr) ir.Expr) func(*code) {
+				return func(c *code) {
+					c.each("lane", zero, width, func(c *code, lane ir.Expr) {
+						c.set(b.packedColumn(o, o.v.T, j, d, lane), ir.Bindings{b.column.Counter: column(ir.Plus(j, lane))}.In(o.value))
+					}).Vector = true
+				}
+			}
+			c.either(used.holds(span{j, ir.Plus(j, width)}), copyFrom(func(j ir.Expr) ir.Expr { return j }), copyFrom(used.nearest))
+		}
+		if jumps(b.column.Counter, ir.Set(o.v, o.value)) == 0 {
+			b.overDepth(c, b.depth, func(c *code, d ir.Expr) { panels(c, func(c *code, j ir.Expr) { lanes(c, j, d) }) })
+		} else {
+			panels(c, func(c *code, j ir.Expr) { b.overDepth(c, b.depth, func(c *code, d ir.Expr) { lanes(c, j, d) }) })
+		}
+	}
+}
+
+func (b blockPass) packRows(c *code, rows span) {
+	c.each("r", zero, ir.Long(b.height), func(c *code, r ir.Expr) {
+		i := c.let("i", rows.nearest(ir.Plus(rows.lo, r)))
+		needed, depth := ir.True, b.depth
+		if b.ragged() {
+			needed, depth = b.rangeAt(b.column, i).within(b.columns).inhabited(), b.rangeAt(b.product.depth[0], i).within(depth)
+		}
+		c.when(needed, func(c *code) {
+			b.overDepth(c, depth, func(c *code, d ir.Expr) {
+				for _, o := range b.rows {
+					c.set(b.packedRow(o, r, d), b.atRow(o.value, i))
+				}
+			}).Vector = len(b.product.depth) == 1
+		})
+	})
+}
+
+func (b blockPass) block(c *code, rows, columns span) {
+	if !b.ragged() {
+		b.wholeBlock(c, rows, columns)
+		return
+	}
+	covers := func(i ir.Expr) ir.Expr {
+		return ir.All(b.rangeAt(b.column, i).holds(columns), b.rangeAt(b.product.depth[0], i).holds(b.depth))
+	}
+	c.either(ir.All(covers(rows.lo), covers(ir.Minus(rows.hi, one))),
+		func(c *code) { b.wholeBlock(c, rows, columns) },
+		func(c *code) {
+			c.each("i", rows.lo, rows.hi, func(c *code, i ir.Expr) {
+				own, depth := c.span(b.rangeAt(b.column, i).within(columns)), c.span(b.rangeAt(b.product.depth[0], i).within(b.depth))
+				c.when(ir.All(own.inhabited(), depth.inhabited()), func(c *code) { b.partOfRow(c, i, ir.Minus(i, rows.lo), columns.lo, own, depth) })
+			})
+		})
+}
+
+// wholeBlock updates every element of a register block, through a copy unless they lie in whole vectors.
+func (b blockPass) wholeBlock(c *code, rows, columns span) {
+	t, height, width := b.target.T, ir.Long(b.height), ir.Long(b.width)
+	copied := c.array("block", b.height*b.width*int(t.Size))
+	direct := ir.False
+	if contiguous(b.target, b.column.Counter) {
+		direct = c.let("direct", ir.All(atMost(ir.Plus(rows.lo, height), rows.hi), atMost(ir.Plus(columns.lo, width), columns.hi)))
+	}
+	c.when(ir.Prefix(ir.Not, direct), func(c *code) {
+		c.each("r", zero, height, func(c *code, r ir.Expr) {
+			b.copyIn(c, ir.Element(copied, t, times(r, width)).Addr, rows.nearest(ir.Plus(rows.lo, r)), columns.lo, columns)
+		})
+	})
+	var starts, numbers []ir.Expr
+	for r := range b.height {
+		start := ir.Choose(direct, b.cell(ir.Plus(rows.lo, ir.Long(r)), columns.lo).Addr, ir.Element(copied, t, ir.Long(r*b.width)).Addr)
+		starts, numbers = append(starts, c.let("row", start)), append(numbers, ir.Long(r))
+	}
+	b.accumulate(c, starts, numbers, span{zero, b.count}, func(o operand, d ir.Expr, v int) ir.Expr {
+		return b.packedColumn(o, o.v.T.Vector(b.lanes), columns.lo, d, ir.Long(v*b.lanes))
+	})
+	c.when(ir.Prefix(ir.Not, direct), func(c *code) {
+		c.each("i", rows.lo, rows.hi, func(c *code, i ir.Expr) {
+			b.copyOut(c, ir.Element(copied, t, times(ir.Minus(i, rows.lo), width)).Addr, i, columns.lo, columns)
+		})
+	})
+}
+
+// partOfRow updates some columns of row i, which is number r of a block that starts at column j.
+func (b blockPass) partOfRow(c *code, i, r, j ir.Expr, columns, depth span) {
+	t := b.target.T
+	maskType := t.Vector(b.lanes).Mask()
+	copied, wanted := c.array("row", b.width*int(t.Size)), c.array("wanted", b.width*int(t.Size))
+	b.copyIn(c, copied, i, j, columns)
+	c.each("lane", zero, ir.Long(b.width), func(c *code, lane ir.Expr) {
+		within := columns.holds(span{ir.Plus(j, lane), ir.Plus(j, lane, one)})
+		c.set(ir.Element(wanted, maskType.Vector(0), lane), ir.To(maskType.Vector(0), ir.Prefix(ir.Neg, within)))
+	})
+	steps := span{ir.Minus(depth.lo, b.depth.lo), ir.Minus(depth.hi, b.depth.lo)}
+	b.accumulate(c, []ir.Expr{copied}, []ir.Expr{r}, steps, func(o operand, d ir.Expr, v int) ir.Expr {
+		vector, lane := o.v.T.Vector(b.lanes), ir.Long(v*b.lanes)
+		return &ir.Cond{
+			If:   ir.To(vector.Mask(), ir.Element(wanted, maskType, lane)),
+			Then: b.packedColumn(o, vector, j, d, lane), Else: ir.To(vector, b.packedColumn(o, o.v.T, j, d, ir.Minus(columns.hi, ir.Plus(j, one)))),
+		}
+	})
+	b.copyOut(c, copied, i, j, columns)
+}
+
+// copyIn fills a row of a block that starts at column j. Lanes outside the columns repeat the last.
+func (b blockPass) copyIn(c *code, to, i, j ir.Expr, columns span) {
+	t, last := b.target.T, c.let("last", b.cell(i, ir.Minus(columns.hi, one)))
+	c.each("lane", zero, ir.Long(b.width), func(c *code, lane ir.Expr) { c.set(ir.Element(to, t, lane), last) })
+	c.each("j", columns.lo, columns.hi, func(c *code, column ir.Expr) {
+		c.set(ir.Element(to, t, ir.Minus(column, j)), b.cell(i, column))
+	}).Vector = true
+}
+
+func (b blockPass) copyOut(c *code, from, i, j ir.Expr, columns span) {
+	c.each("j", columns.lo, columns.hi, func(c *code, column ir.Expr) {
+		c.set(b.cell(i, column), ir.Element(from, b.target.T, ir.Minus(column, j)))
+	}).Vector = true
+}
+
+// accumulate holds the rows that start at the addresses in registers, through the steps of depth.
+func (b blockPass) accumulate(c *code, starts, numbers []ir.Expr, steps span, column func(o operand, d ir.Expr, v int) ir.Expr) {
+	held := make([][]*ir.Var, len(starts))
+	place := func(r, v int) ir.Expr { return ir.Element(starts[r], b.target.T.Vector(b.lanes), ir.Long(v*b.lanes)) }
+	for r := range starts {
+		for v := range b.vectors {
+			held[r] = append(held[r], c.variable("held", place(r, v)))
+		}
+	}
+	c.each("d", steps.lo, steps.hi, func(c *code, d ir.Expr) {
+		vectors := make([]ir.Bindings, b.vectors)
+		for v := range vectors {
+			vectors[v] = ir.Bindings{}
+			for _, o := range b.product.columns {
+				vectors[v][o.v] = c.variable("y", column(o, d, v))
+			}
+		}
+		for r := range starts {
+			for _, o := range b.rows {
+				x := c.variable("x", ir.To(o.v.T.Vector(b.lanes), b.packedRow(o, numbers[r], d)))
+				for _, bindings := range vectors {
+					bindings[o.v] = x
+				}
+			}
+			for v, bindings := range vectors {
+				bindings[b.held] = held[r][v]
+				c.set(held[r][v], widener{b.lanes, bindings.Lookup}.value(b.update))
+			}
+		}
+	})
+	for r := range starts {
+		for v := range b.vectors {
+			c.set(place(r, v), held[r][v])
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"slices"
+
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// Work is counted in simple operations, each a small fraction of a nanosecond.
+const (
+	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
+	leastChunkWork         = 20_000
+	leastRestructuredWork  = 30_000
+	leastWorkPerInspection = 6
+	maxChunks              = 128
+
+	divisionWork = 8
+	callWork     = 40
+	unknownTrips = 16
+)
+
+func exprWork(e ir.Expr) (work int64) {
+	switch e := e.(type) {
+	case *ir.Load: // the address is mostly free
+		work = 1
+		for part := range ir.Nodes(e.Addr) {
+			if _, indirect := part.(*ir.Load); indirect {
+				work++
+			}
+		}
+		return work
+	case *ir.Var, *ir.Const, *ir.Addr, *ir.Convert:
+	case *ir.Intrinsic:
+		if work = 2; e.Name == "sqrt" || e.Name == "sqrtf" {
+			work = divisionWork
+		} else if e.Errno != 0 {
+			work = callWork
+		}
+	case *ir.Binary:
+		if work = 1; e.Op == ir.Div || e.Op == ir.Rem {
+			work = divisionWork
+		}
+	default:
+		work = 1
+	}
+	for _, x := range ir.Operands(e) {
+		work += exprWork(x)
+	}
+	return work
+}
+
+func midpoint(loop *ir.For) ir.Bindings {
+	return ir.Bindings{loop.Counter: ir.Apply(ir.Shr, ir.Tidy(ir.Plus(loop.Lo, loop.Hi)), one)}
+}
+
+// estimate returns the work of the statements. It uses only values that known accepts,
+// and takes each loop's middle iteration for typical.
+func estimate(list []ir.Stmt, middle ir.Bindings, known func(ir.Expr) bool) ir.Expr {
+	plain, loops := int64(0), zero
+	for _, s := range list {
+		exprs, lists := ir.Parts(s)
+		for _, e := range exprs {
+			plain += exprWork(e)
+		}
+		count := one
+		switch s := s.(type) {
+		case *ir.While:
+			count = ir.Long(unknownTrips)
+		case *ir.For:
+			typical := with(s, middle.In(s.Lo), middle.In(s.Hi))
+			if count = trips(typical); !known(count) {
+				count = ir.Long(unknownTrips)
+			}
+			middle[s.Counter] = midpoint(typical)[s.Counter]
+		}
+		if len(lists) > 0 {
+			loops = ir.Plus(loops, ir.Apply(ir.Times, count, estimate(slices.Concat(lists...), middle, known)))
+		}
+	}
+	return ir.Plus(loops, ir.Long(plain))
+}
+
+// work estimates the statements from what is known just before them.
+func work(list ...ir.Stmt) ir.Expr {
+	changed := ir.WritesOf(list).Vars
+	return estimate(list, ir.Bindings{}, func(e ir.Expr) bool { return !ir.Risky(e) && !changed.UsedIn(e) })
+}
+
+// regionWork estimates one typical run of statements in the scope from what is known before the region.
+func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
+	middle := ir.Bindings{}
+	for _, loop := range s.Loops() {
+		middle[loop.Counter] = midpoint(with(loop, middle.In(loop.Lo), middle.In(loop.Hi)))[loop.Counter]
+	}
+	return estimate(list, middle, p.Fixed)
+}
+
+// inspection estimates the loops in the guard.
+func (p *planner) inspection() ir.Expr {
+	loops := slices.DeleteFunc(slices.Clone(p.Guard.Checks), func(s ir.Stmt) bool { return !hasLoop(s) })
+	return p.regionWork(p.Top, loops)
+}

@@ -1,0 +1,264 @@
+package plan
+
+import (
+	"slices"
+
+	"heddle/internal/depend"
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// schedule is how one worker runs a range of a loop's iterations.
+type schedule struct {
+	run   func(lo, hi ir.Expr) []ir.Stmt
+	grain int // a range is best a multiple of this
+}
+
+const (
+	vectorGrain   = 64  // keeps chunks of a flat loop on cache lines of their own
+	jammedRows    = 8   // hides the latency of one addition
+	streamedLanes = 512 // long enough runs of memory for the prefetcher
+	streamedGrain = 128
+	blockVectors  = 4
+	maxJammedWork = 100
+)
+
+// schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
+func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
+	v := p.verdict(s, loop)
+	if !hasLoop(loop.Body...) {
+		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
+		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
+			flat := with(actual, lo, hi, actual.Body...)
+			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body)
+			return []ir.Stmt{flat}
+		}}
+	}
+	if p.alone && p.prefersLanes(s, loop) {
+		return p.lanes(s, loop)
+	}
+	body := p.list(p.Enter(s, actual), actual.Body)
+	return schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(actual, lo, hi, body...)} }}
+}
+
+// innerLoops describes the innermost loops of a nest.
+type innerLoops struct {
+	chained     bool // one of them waits for its own last iteration
+	jumps       int  // accesses that leave the cache line in each of their iterations
+	outerJumps  int  // and those that would, if the outer loop were innermost
+	work        int64
+	betterLanes bool // a loop in between suits lanes better
+}
+
+func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *innerLoops) {
+	for _, stmt := range list {
+		loop, ok := stmt.(*ir.For)
+		switch _, lists := ir.Parts(stmt); {
+		case !ok:
+			p.survey(model.Sometimes(s), slices.Concat(lists...), outer, found)
+		case hasLoop(loop.Body...):
+			found.betterLanes = found.betterLanes || p.prefersLanes(s, loop) || p.holdsProduct(s, loop)
+			p.survey(p.Enter(s, loop), loop.Body, outer, found)
+		default:
+			v := p.verdict(s, loop)
+			n, fixed := ir.IntValue(trips(loop))
+			short := fixed && n <= 8
+			found.chained = found.chained || !short && (v.Obstacle != nil || v.InMemory && v.Scratch == nil && v.Tallies == nil)
+			if !short {
+				found.jumps += jumps(loop.Counter, loop.Body...)
+			}
+			found.outerJumps += jumps(outer.Counter, loop.Body...)
+			found.work = max(found.work, s.Typical(work(loop.Body...), 1))
+		}
+	}
+}
+
+func (p *planner) innerLoops(s *model.Scope, loop *ir.For) (found innerLoops) {
+	p.survey(p.Enter(s, loop), loop.Body, loop, &found)
+	return found
+}
+
+// prefersLanes reports whether several iterations of an outer loop should run side by side.
+func (p *planner) prefersLanes(s *model.Scope, loop *ir.For) bool {
+	if n, fixed := ir.IntValue(trips(loop)); fixed && n < 4 || !hasLoop(loop.Body...) || !inStep(loop, loop.Body) ||
+		!p.mayReorder(loop) || !p.verdict(s, loop).Free() {
+		return false
+	}
+	in := p.innerLoops(s, loop)
+	if in.outerJumps == 0 {
+		return in.chained || in.jumps > 0
+	}
+	return !in.betterLanes && (in.chained && in.work <= maxJammedWork || in.jumps >= in.outerJumps)
+}
+
+// inStep reports whether all iterations of the outer loop take the same way through the inner loops.
+func inStep(outer *ir.For, list []ir.Stmt) bool {
+	varying := ir.VarSet{outer.Counter: true}
+	for a := range ir.Each[*ir.Assign](outer.Body) {
+		if v, ok := a.To.(*ir.Var); ok {
+			varying[v] = true
+		}
+	}
+	for s := range ir.Stmts(list) {
+		exprs, _ := ir.Parts(s)
+		switch s.(type) {
+		case *ir.While, *ir.Block, *ir.Declare:
+			return false
+		case *ir.For, *ir.If:
+			if hasLoop(s) && slices.ContainsFunc(exprs, func(e ir.Expr) bool { return varying.UsedIn(e) || ir.Risky(e) }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// lanes moves strips of an independent outer loop innermost. That vectorizes it where its
+// accesses are contiguous, and otherwise overlaps the chains of several iterations.
+func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
+	in := p.innerLoops(s, loop)
+	inside := p.Enter(s, loop)
+	if in.outerJumps == 0 && depth(loop) == 2 && in.jumps > 0 {
+		p.restructured(s, loop, "lanes", "it runs innermost, in strips, so that it walks memory in order")
+		return schedule{grain: streamedGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
+			return build(func(c *code) {
+				c.steps(loop.Counter.Name, lo, hi, ir.Long(streamedLanes), func(c *code, first ir.Expr) {
+					c.add(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(streamedLanes))), streamedLanes, false)...)
+				})
+			})
+		}}
+	}
+	width, unrolled := jammedRows, in.outerJumps > 0
+	if !unrolled {
+		width = blockVectors * p.Machine.VectorBytes / widestStore(loop.Body)
+	}
+	p.restructured(s, loop, "lanes", "%d of its iterations run side by side through the inner loops", width)
+	held := with(loop, loop.Lo, loop.Hi)
+	held.Body = p.holdAccumulators(inside, loop.Body, held)
+	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
+		return build(func(c *code) {
+			rest := c.let("rest", ir.Minus(hi, modulo(greatest(ir.Minus(hi, lo), zero), ir.Long(width))))
+			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) {
+				c.add(sink(held, first, ir.Long(width), width, unrolled)...)
+			})
+			if unrolled {
+				c.add(with(held, rest, hi, held.Body...))
+			} else {
+				c.when(below(rest, hi), func(c *code) { c.add(sink(held, rest, c.let("lanes", ir.Minus(hi, rest)), width, false)...) })
+			}
+		})
+	}}
+}
+
+func widestStore(list []ir.Stmt) int {
+	widest := 4
+	for a := range ir.Each[*ir.Assign](list) {
+		widest = max(widest, int(a.To.Type().Size))
+	}
+	return widest
+}
+
+// sink returns count iterations of the loop from first on, with the loop over them innermost.
+// A local that must last from one such loop to the next gets a copy for each lane.
+func sink(loop *ir.For, first, count ir.Expr, width int, unrolled bool) []ir.Stmt {
+	var c code
+	lane := ir.NewVar("lane", ir.I64)
+	bindings := ir.Bindings{loop.Counter: ir.Plus(first, lane)}
+	var walk func(list []ir.Stmt, run func([]ir.Stmt) ir.Stmt) []ir.Stmt
+	walk = func(list []ir.Stmt, run func([]ir.Stmt) ir.Stmt) (out []ir.Stmt) {
+		for len(list) > 0 {
+			n := slices.IndexFunc(list, func(s ir.Stmt) bool { return hasLoop(s) })
+			switch {
+			case n == 0:
+				nested := ir.MapLists(list[0], func(l []ir.Stmt) []ir.Stmt { return walk(l, run) })
+				if inner, ok := nested.(*ir.For); ok {
+					inner.Locals = nil
+				}
+				out, list = append(out, nested), list[1:]
+			case n < 0:
+				n = len(list)
+				fallthrough
+			default:
+				out, list = append(out, run(list[:n])), list[n:]
+			}
+		}
+		return out
+	}
+	assigned := ir.WritesOf(loop.Body).Vars
+	for inner := range ir.Each[*ir.For](loop.Body) {
+		delete(assigned, inner.Counter)
+	}
+	walk(loop.Body, func(run []ir.Stmt) ir.Stmt {
+		for _, v := range ir.ReadFirst(run).Sorted() {
+			if assigned[v] && bindings[v] == nil {
+				bindings[v] = ir.Element(c.array(v.Name, width*int(v.T.Size)), v.T, lane)
+			}
+		}
+		return run[0]
+	})
+	c.add(walk(loop.Body, func(run []ir.Stmt) ir.Stmt {
+		lanes := ir.Count(lane, zero, count, ir.ReplaceAll(run, bindings.Lookup)...)
+		if lanes.Vector = !unrolled; unrolled {
+			lanes.Unroll = width
+		}
+		lanes.Locals = ir.AssignedBeyond(lanes.Body).Sorted()
+		return lanes
+	})...)
+	return c.list
+}
+
+// holdAccumulators keeps in a local each element that an innermost loop updates throughout.
+func (p *planner) holdAccumulators(s *model.Scope, list []ir.Stmt, owner *ir.For) (out []ir.Stmt) {
+	for _, stmt := range list {
+		loop, ok := stmt.(*ir.For)
+		switch {
+		case !ok:
+			out = append(out, stmt)
+		case hasLoop(loop.Body...):
+			out = append(out, with(loop, loop.Lo, loop.Hi, p.holdAccumulators(p.Enter(s, loop), loop.Body, owner)...))
+		default:
+			var before, after code
+			body := loop.Body
+			for _, place := range p.accumulators(s, loop) {
+				held := before.variable("held", place)
+				after.set(place, held)
+				owner.Locals = append(slices.Clip(owner.Locals), held)
+				body = ir.ReplaceAll(body, func(e ir.Expr) ir.Expr {
+					if ir.Same(e, place) {
+						return held
+					}
+					return nil
+				})
+			}
+			out = append(out, ir.When(below(loop.Lo, loop.Hi), slices.Concat(before.list, []ir.Stmt{with(loop, loop.Lo, loop.Hi, body...)}, after.list))...)
+		}
+	}
+	return out
+}
+
+// accumulators returns the places that every iteration of the loop assigns, and that it reaches by no other name.
+func (p *planner) accumulators(s *model.Scope, loop *ir.For) (places []ir.Expr) {
+	accesses := p.Accesses(s, []ir.Stmt{loop})
+	changes := ir.WritesOf([]ir.Stmt{loop})
+	for _, a := range accesses {
+		place, ok := a.Place.(*ir.Load)
+		if !ok || !a.Write || !slices.Contains(loop.Body, ir.Stmt(a.Stmt)) || changes.Changes(place.Addr, nil) ||
+			slices.ContainsFunc(places, func(e ir.Expr) bool { return ir.Same(e, place) }) {
+			continue
+		}
+		if !p.Conflicts([]*model.Access{a}, accesses, otherName(s)) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// otherName relates accesses that are spelled differently, within one run of the statements in the scope.
+func otherName(s *model.Scope) depend.Relation {
+	return func(a, b *model.Access) string {
+		if ir.Same(a.Place, b.Place) {
+			return ""
+		}
+		return model.Alike(s.Loops())
+	}
+}

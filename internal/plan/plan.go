@@ -1,0 +1,242 @@
+// Package plan decides how a region runs, and writes that down as IR.
+//
+// Every transformation here keeps the order of the operations on each value, so it keeps the
+// bits. Each asks package depend whether it is legal, and none looks for a particular kernel.
+// The strategies for a nest are tried in the order of the table in strategies.
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/internal/depend"
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// Options are the choices that shape a plan.
+type Options struct {
+	Reassociate, IgnoreCost bool
+	Machine                 Machine
+}
+
+// Machine describes the vector unit that a plan is for.
+type Machine struct{ VectorBytes, Registers int }
+
+// Plan is one way to run a region.
+type Plan struct {
+	Body    []ir.Stmt
+	Buffers []Buffer
+	// Workers is how many chunks can run at once. No result depends on it.
+	Workers *ir.Var
+	// Worth is the condition, on the region's fixed values, that it is large enough to gain.
+	Worth ir.Expr
+	// Vectors is set if the plan gains from a wider vector unit.
+	Vectors bool
+	// Restructured is set if it does more than share the iterations of loops.
+	Restructured bool
+
+	// Parallel holds the loops of the nests that run on threads.
+	Parallel map[*ir.Site]bool
+	Notes    map[*ir.Site][]Note
+}
+
+// Note is a decision about a loop, in words.
+type Note struct{ Code, Message string }
+
+// Buffer is memory that lasts for one run of the region. Bytes uses only what the guard knows.
+type Buffer struct {
+	Var       *ir.Var
+	Bytes     ir.Expr
+	PerWorker bool
+}
+
+// Share runs Body for each Chunk below Count, in any order and at the same time.
+// The scalars that Body assigns are its own, and start with the values that they have outside.
+type Share struct {
+	Chunk *ir.Var
+	Count ir.Expr
+	Body  []ir.Stmt
+	// Uneven is set if chunks differ much in cost.
+	Uneven bool
+}
+
+// Map implements ir.Stmt.
+func (s *Share) Map(expr func(ir.Expr) ir.Expr, list func([]ir.Stmt) []ir.Stmt) ir.Stmt {
+	return &Share{s.Chunk, expr(s.Count), list(s.Body), s.Uneven}
+}
+
+type planner struct {
+	depend.Analysis
+	*Plan
+	IgnoreCost bool
+	Machine    Machine
+	verdicts   map[*ir.For]*depend.Verdict
+	fusedInto  map[*ir.Site][]*ir.Site
+	// reorders is set if it does not matter which failing library call comes last.
+	reorders bool
+	// alone is set while planning the code of one worker.
+	alone bool
+}
+
+// A strategy returns a better way to run a loop that stands in the scope, or nil.
+type strategy func(p *planner, s *model.Scope, loop *ir.For) []ir.Stmt
+
+func strategies() []strategy {
+	return []strategy{
+		(*planner).multiply,
+		(*planner).separateProducts,
+		(*planner).shareIndependent,
+		(*planner).interchange,
+		(*planner).distribute,
+		(*planner).wavefront,
+		(*planner).shareTallies,
+	}
+}
+
+// Make plans a region. It returns nil if no part can run on threads.
+func Make(m *model.Model, options Options) *Plan {
+	p := &planner{
+		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: options.Machine,
+		verdicts:  map[*ir.For]*depend.Verdict{},
+		fusedInto: map[*ir.Site][]*ir.Site{},
+		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}},
+	}
+	var errno ir.Errno
+	for e := range ir.Exprs(m.Body) {
+		if call, ok := e.(*ir.Intrinsic); ok {
+			errno |= call.Errno
+		}
+	}
+	p.reorders = errno != ir.DomainError|ir.RangeError
+	body, placed := p.placeAggregates(p.list(m.Top, m.Body), false)
+	if !placed || !ir.Has[*Share](body) {
+		return nil
+	}
+	p.Plan.Body = body
+	p.Worth = ir.All(p.Worth, ir.Apply(ir.Le, ir.Apply(ir.Times, p.inspection(), ir.Long(leastWorkPerInspection)), p.regionWork(m.Top, m.Body)))
+	if options.IgnoreCost {
+		p.Worth = ir.True
+	}
+	return p.Plan
+}
+
+func (p *planner) verdict(s *model.Scope, loop *ir.For) *depend.Verdict {
+	if p.verdicts[loop] == nil {
+		p.verdicts[loop] = p.Loop(s, loop)
+	}
+	return p.verdicts[loop]
+}
+
+func (p *planner) list(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
+	for _, stmt := range p.fuse(s, list) {
+		switch stmt := stmt.(type) {
+		case *ir.For:
+			out = append(out, p.loop(s, stmt)...)
+		case *ir.If:
+			then, otherwise := p.Under(s, stmt.Cond), p.Under(s, ir.Prefix(ir.Not, stmt.Cond))
+			out = append(out, &ir.If{Cond: stmt.Cond, Then: p.list(then, stmt.Then), Else: p.list(otherwise, stmt.Else)})
+		case *ir.Declare:
+			s.Declare(stmt.Var)
+			out = append(out, stmt)
+		default:
+			out = append(out, ir.MapLists(stmt, func(l []ir.Stmt) []ir.Stmt { return p.list(model.Sometimes(s), l) }))
+		}
+	}
+	return out
+}
+
+func (p *planner) loop(s *model.Scope, loop *ir.For) []ir.Stmt {
+	for _, try := range strategies() {
+		if out := try(p, s, loop); out != nil {
+			return out
+		}
+	}
+	return p.inTurn(s, loop)
+}
+
+// inTurn runs a loop's iterations one after the other, as far as can be seen from outside.
+func (p *planner) inTurn(s *model.Scope, loop *ir.For) []ir.Stmt {
+	return p.schedule(s, loop, loop).run(loop.Lo, loop.Hi)
+}
+
+// byOneWorker returns what f plans for code that already runs beside other work.
+func byOneWorker[T any](p *planner, f func() T) T {
+	defer func(was bool) { p.alone = was }(p.alone)
+	p.alone = true
+	return f()
+}
+
+// mayReorder reports whether the nest's iterations may run in another order than they are written.
+func (p *planner) mayReorder(nest *ir.For) bool {
+	for loop := range ir.Each[*ir.For]([]ir.Stmt{nest}) {
+		if loop.Site != nil && loop.Site.Advice.Serial {
+			return false
+		}
+	}
+	return p.reorders
+}
+
+func (p *planner) note(loop *ir.For, code, format string, args ...any) {
+	if note := (Note{code, fmt.Sprintf(format, args...)}); !slices.Contains(p.Notes[loop.Site], note) {
+		p.Notes[loop.Site] = append(p.Notes[loop.Site], note)
+	}
+}
+
+// restructured records a transformation that gains on one core too.
+func (p *planner) restructured(s *model.Scope, nest *ir.For, code, format string, args ...any) {
+	p.note(nest, code, format, args...)
+	p.Restructured, p.Vectors = true, true
+	if !p.alone {
+		p.gainsFrom(p.regionWork(s, []ir.Stmt{nest}), leastRestructuredWork)
+	}
+}
+
+// threaded records that a nest runs on threads.
+func (p *planner) threaded(s *model.Scope, nest *ir.For) {
+	for loop := range ir.Each[*ir.For]([]ir.Stmt{nest}) {
+		for _, site := range append(p.fusedInto[loop.Site], loop.Site) {
+			p.Parallel[site] = true
+		}
+	}
+	for loop := range ir.Each[*ir.While](nest.Body) {
+		p.Parallel[loop.Site] = true
+	}
+	p.gainsFrom(p.regionWork(s, []ir.Stmt{nest}), leastSharedWork)
+}
+
+func (p *planner) gainsFrom(work ir.Expr, least int64) {
+	if enough := ir.Apply(ir.Ge, work, ir.Long(least)); !ir.Uses(p.Worth, enough) {
+		p.Worth = ir.Apply(ir.OrElse, enough, p.Worth)
+	}
+}
+
+func (p *planner) buffer(name string, bytes ir.Expr, perWorker bool) *ir.Var {
+	v := ir.NewVar(name, ir.Ptr)
+	p.Buffers = append(p.Buffers, Buffer{v, bytes, perWorker})
+	return v
+}
+
+// maxStackBytes bounds an array on a worker's stack.
+const maxStackBytes = 32 << 10
+
+// placeAggregates moves large local arrays to buffers. It fails if a size changes within the region.
+func (p *planner) placeAggregates(list []ir.Stmt, shared bool) (out []ir.Stmt, ok bool) {
+	ok = true
+	for _, s := range list {
+		if d, declares := s.(*ir.Declare); declares && d.Bytes != nil {
+			if bytes, fixed := ir.IntValue(d.Bytes); !fixed || bytes > maxStackBytes {
+				ok = ok && p.Fixed(d.Bytes)
+				out = append(out, ir.Set(d.Var, p.buffer(d.Var.Name, ir.Apply(ir.Max, ir.PolyOf(d.Bytes, nil).Saturating(), ir.Long(0)), shared)))
+				continue
+			}
+		}
+		_, shares := s.(*Share)
+		out = append(out, ir.MapLists(s, func(l []ir.Stmt) []ir.Stmt {
+			l, placed := p.placeAggregates(l, shared || shares)
+			ok = ok && placed
+			return l
+		}))
+	}
+	return out, ok
+}

@@ -1,0 +1,289 @@
+package plan
+
+import (
+	"slices"
+
+	"heddle/internal/depend"
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// A product is an accumulation that a register block can run:
+//
+//	for batch…, row, column, depth…:  target = update(target, x(row, depth), y(column, depth))
+//
+// The loops may stand in any order. Only the depth loops update one element again, and they
+// keep their order. The update is any expression, and there may be several x and y.
+type product struct {
+	target       *ir.Load
+	row, column  *ir.For
+	batch, depth []*ir.For
+
+	update        ir.Expr // in terms of held and the operands' variables
+	held          *ir.Var
+	rows, columns []operand
+}
+
+// An operand is a part of the update that is computed ahead, into a packed block.
+type operand struct {
+	v     *ir.Var
+	value ir.Expr
+}
+
+// ragged reports whether the range of columns or of depth differs between rows.
+func (m *product) ragged() bool {
+	return boundsUse(m.column, m.row.Counter) || boundsUse(m.depth[0], m.row.Counter)
+}
+
+// singleUpdate returns the body of a loop as one assignment, or nil.
+func singleUpdate(loop *ir.For) *ir.Assign {
+	locals := ir.Bindings{}
+	for i, s := range loop.Body {
+		if branch, ok := s.(*ir.If); ok && len(branch.Then) == 1 && len(branch.Else) == 0 {
+			// A place that the condition reads can be stored again unchanged.
+			if a, ok := branch.Then[0].(*ir.Assign); ok && surelyEvaluates(branch.Cond, a.To) {
+				s = ir.Set(a.To, ir.Choose(branch.Cond, a.Value, a.To))
+			}
+		}
+		a, ok := s.(*ir.Assign)
+		if !ok {
+			return nil
+		}
+		if v, _ := a.To.(*ir.Var); slices.Contains(loop.Locals, v) {
+			if locals[v] = locals.In(a.Value); ir.Size(locals[v]) > 200 {
+				return nil
+			}
+		} else if i == len(loop.Body)-1 {
+			return &ir.Assign{To: locals.In(a.To), Value: locals.In(a.Value)}
+		} else {
+			return nil
+		}
+	}
+	return nil
+}
+
+// productOf matches a perfect nest, or returns nil.
+func (p *planner) productOf(s *model.Scope, outer *ir.For) *product {
+	nest := perfectNest(outer)
+	if len(nest) < 3 || !p.mayReorder(outer) {
+		return nil
+	}
+	update := singleUpdate(nest[len(nest)-1])
+	if update == nil {
+		return nil
+	}
+	m := matchProduct(nest, update)
+	if m == nil {
+		return nil
+	}
+	accesses := model.Distinct(p.Accesses(s, []ir.Stmt{outer}))
+	accesses = slices.DeleteFunc(accesses, func(a *model.Access) bool { return a.Scalar() != nil })
+	if p.Conflicts(accesses, accesses, otherName(s)) ||
+		slices.ContainsFunc(slices.Concat(m.batch, []*ir.For{m.row, m.column}), func(loop *ir.For) bool {
+			return p.Conflicts(accesses, accesses, depend.Across(s, loop))
+		}) {
+		return nil
+	}
+	return m
+}
+
+// matchProduct finds roles for the loops. It does not look at dependences.
+func matchProduct(nest []*ir.For, update *ir.Assign) *product {
+	target, ok := update.To.(*ir.Load)
+	if !ok || !ir.Uses(update.Value, target) {
+		return nil
+	}
+	var spanning, depth []*ir.For
+	for _, loop := range nest {
+		if ir.Risky(loop.Lo) || ir.Risky(loop.Hi) {
+			return nil
+		}
+		if ir.Uses(target, loop.Counter) {
+			spanning = append(spanning, loop)
+		} else {
+			depth = append(depth, loop)
+		}
+	}
+	if depth == nil {
+		return nil
+	}
+	// Columns are best where the target is contiguous, and rows next to them.
+	slices.Reverse(spanning)
+	if at := slices.IndexFunc(spanning, func(l *ir.For) bool { return contiguous(target, l.Counter) }); at > 0 {
+		spanning[0], spanning[at] = spanning[at], spanning[0]
+	}
+	for _, column := range spanning {
+		for _, row := range spanning {
+			m := &product{target: target, row: row, column: column, depth: depth, held: ir.NewVar("held", target.T)}
+			m.batch = slices.DeleteFunc(slices.Clone(spanning), func(l *ir.For) bool { return l == row || l == column })
+			if row != column && m.boundsSuit(nest) && m.separate(update.Value) && !m.tooSmall() {
+				return m
+			}
+		}
+	}
+	return nil
+}
+
+// boundsSuit allows the bounds of either the columns or a single depth loop to follow the row.
+func (m *product) boundsSuit(nest []*ir.For) bool {
+	following := 0
+	for _, loop := range nest {
+		for _, other := range nest {
+			if boundsUse(loop, other.Counter) {
+				if following++; other != m.row || !linearBounds(loop, other.Counter) || loop != m.column && (len(m.depth) > 1 || loop != m.depth[0]) {
+					return false
+				}
+			}
+		}
+	}
+	return following == 0 || following == 1 && len(m.depth) == 1
+}
+
+const (
+	maxOperands = 4
+	// Below these, packing costs more than it gains.
+	leastRows, leastColumns, leastDepth = 4, 6, 4
+)
+
+func (m *product) largeEnough() ir.Expr {
+	atLeast := func(loop *ir.For, n int) ir.Expr {
+		return atMost(ir.Long(n), midpoint(m.row).In(trips(loop)))
+	}
+	return ir.All(atLeast(m.row, leastRows), atLeast(m.column, leastColumns),
+		atMost(ir.Long(leastDepth), times(midpoint(m.row).In(trips(m.depth[0])), m.innerDepth())))
+}
+
+func (m *product) tooSmall() bool { return ir.Is(m.largeEnough(), 0) }
+
+// innerDepth returns the iterations in one pass of the outermost depth loop.
+func (m *product) innerDepth() ir.Expr {
+	count := one
+	for _, loop := range m.depth[1:] {
+		count = ir.Apply(ir.Times, count, trips(loop))
+	}
+	return count
+}
+
+// separate takes out the largest parts of the update that do without the row or without the column.
+func (m *product) separate(value ir.Expr) bool {
+	eager := true
+	m.update = ir.Replace(value, func(e ir.Expr) ir.Expr {
+		if ir.Same(e, m.target) {
+			return m.held
+		}
+		byRow, byColumn := ir.Uses(e, m.row.Counter), ir.Uses(e, m.column.Counter)
+		if byRow && byColumn || ir.Uses(e, m.target) {
+			return nil
+		}
+		if !byRow && !byColumn && !ir.Risky(e) && !slices.ContainsFunc(m.depth, func(l *ir.For) bool { return ir.Uses(e, l.Counter) }) ||
+			ir.IsConstant(e) {
+			return e
+		}
+		eager = eager && (!ir.Risky(e) || surelyEvaluates(value, e))
+		operands := &m.rows
+		if byColumn {
+			operands = &m.columns
+		}
+		at := slices.IndexFunc(*operands, func(o operand) bool { return ir.Same(o.value, e) })
+		if at < 0 {
+			at, *operands = len(*operands), append(*operands, operand{ir.NewVar("operand", e.Type()), e})
+		}
+		return (*operands)[at].v
+	})
+	return eager && len(m.rows) > 0 && len(m.columns) > 0 && max(len(m.rows), len(m.columns)) <= maxOperands && widens(m.update)
+}
+
+// multiply runs a product in register blocks, with the tiles of its target shared between threads.
+func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
+	m := p.productOf(s, loop)
+	if m == nil || slices.ContainsFunc(m.depth[1:], func(l *ir.For) bool { return !p.Fixed(trips(l)) }) {
+		return nil
+	}
+	b := p.blocking(m)
+	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
+	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })
+	if !p.alone {
+		p.threaded(s, loop)
+	}
+	if p.IgnoreCost {
+		return tiles
+	}
+	return ir.When(m.largeEnough(), tiles, p.withoutBlocks(s, loop)...)
+}
+
+// withoutBlocks plans a product that turns out too thin for a register block.
+func (p *planner) withoutBlocks(s *model.Scope, loop *ir.For) []ir.Stmt {
+	notes := p.Notes
+	defer func() { p.Notes = notes }()
+	p.Notes = map[*ir.Site][]Note{}
+	if out := p.shareIndependent(s, loop); out != nil {
+		return out
+	}
+	return p.inTurn(s, loop)
+}
+
+// separateProducts splits a nest so that the products in it stand alone.
+func (p *planner) separateProducts(s *model.Scope, loop *ir.For) []ir.Stmt {
+	pieces := p.productPieces(s, loop)
+	if pieces == nil {
+		return nil
+	}
+	return p.each(s, pieces)
+}
+
+func (p *planner) productPieces(s *model.Scope, loop *ir.For) []ir.Stmt {
+	if depth(loop) < 3 || !p.mayReorder(loop) {
+		return nil
+	}
+	pieces, kinds := p.pieces(s, p.inPlace(s, loop), func(piece *ir.For) int {
+		if p.productOf(s, piece) != nil {
+			return 0
+		}
+		return 1
+	})
+	if !slices.Contains(kinds, 0) {
+		return nil
+	}
+	return pieces
+}
+
+func (p *planner) holdsProduct(s *model.Scope, loop *ir.For) bool {
+	return p.productOf(s, loop) != nil || p.productPieces(s, loop) != nil
+}
+
+// inPlace makes each local that accumulates in an inner loop, and is then stored, accumulate where it is stored.
+func (p *planner) inPlace(s *model.Scope, loop *ir.For) *ir.For {
+	inside := p.Enter(s, loop)
+	loop = with(loop, loop.Lo, loop.Hi, slices.Clone(loop.Body)...)
+	for i, stmt := range loop.Body {
+		if inner, ok := stmt.(*ir.For); ok {
+			loop.Body[i] = p.inPlace(inside, inner)
+		}
+	}
+	for _, v := range loop.Locals {
+		uses := func(s ir.Stmt) bool { return ir.Mentioned([]ir.Stmt{s})[v] }
+		first, last := slices.IndexFunc(loop.Body, uses), len(loop.Body)-1
+		for last > first && !uses(loop.Body[last]) {
+			last--
+		}
+		if first < 0 || !hasLoop(loop.Body[first:last]...) {
+			continue
+		}
+		start, _ := loop.Body[first].(*ir.Assign)
+		store, _ := loop.Body[last].(*ir.Assign)
+		if start == nil || store == nil || start.To != ir.Expr(v) || store.To.Type() != v.T {
+			continue
+		}
+		place, ok := store.To.(*ir.Load)
+		if !ok || ir.WritesOf(loop.Body).Changes(place.Addr, nil) {
+			continue
+		}
+		accesses := p.Accesses(inside, loop.Body[first+1:last+1])
+		n := len(accesses) - 1
+		if !p.Conflicts(accesses[n:], accesses[:n], func(_, _ *model.Access) string { return model.Alike(inside.Loops()) }) {
+			loop.Body = ir.Filter(ir.ReplaceAll(loop.Body, ir.Bindings{v: place}.Lookup), func(a *ir.Assign) bool { return !ir.Same(a.To, a.Value) })
+			loop.Locals = slices.DeleteFunc(slices.Clone(loop.Locals), func(x *ir.Var) bool { return x == v })
+		}
+	}
+	return loop
+}
