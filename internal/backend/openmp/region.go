@@ -215,7 +215,7 @@ func layOut(buffers []plan.Buffer, body []ir.Stmt) layout {
 // run writes the kernels, and the function that checks the guard and picks among them.
 func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Var) (string, inputs) {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
-	guard, late := in.byAddress(slices.Concat(r.Guard.Setup, r.Guard.Checks)), in.byAddress(r.Guard.Late)
+	guard := in.byAddress(slices.Concat(r.Guard.Setup, r.Guard.Checks))
 	// All is the function's own logic, with each kernel's call as the reads of its arguments.
 	all, given := slices.Clone(guard), slices.Clone(outputs)
 	var kernels []*kernel
@@ -224,7 +224,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		if r.Guard.Spans != nil {
 			k.buffers = append(slices.Clip(k.buffers), plan.Buffer{Var: r.Guard.Spans, Bytes: r.Guard.SpanBytes})
 		}
-		body := append(in.byAddress(chosen.Body), stores...)
+		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
 		k.name, k.params = k.function("kernel", body)
 		kernels, given = append(kernels, k), append(given, k.team, chosen.Workers)
@@ -255,7 +255,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 				p.Spell(b.Var, fmt.Sprintf("(team.%s + %s)", map[bool]string{true: "own", false: "shared"}[b.PerWorker], p.Name(offset)))
 			}
 		}
-		p.List(late)
+		p.List(in.byAddress(r.Guard.Late))
 		p.Line("%s(%s);", k.name, strings.Join(names(k.params, p.Name), ", "))
 		p.Line("heddle_leave(&team);")
 		p.Line("return 1;")

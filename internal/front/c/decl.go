@@ -50,6 +50,9 @@ func (l *lowerer) declaration(d *cc.Declaration) {
 }
 
 func (l *lowerer) declarator(whole *cc.Declaration, d *cc.Declarator, init *cc.Initializer) {
+	if d.IsSynthetic() || d.Name() == "__func__" {
+		return
+	}
 	t := declaredType(d)
 	l.sequenced(func() { l.fixLengths(t, whole.Position().Offset) })
 	if d.IsTypename() || d.IsExtern() || t.Kind() == cc.Function {
