@@ -41,7 +41,7 @@ func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
 	v := h.hoisted[key]
 	if v == nil {
 		v = ir.NewVar(ir.Describe(e), e.Type())
-		h.hoisted[key], h.inputs[v] = v, true
+		h.hoisted[key], h.inputs[v], h.unhoisted[v] = v, true, h.unhoisted.In(e)
 		h.Guard.Setup = append(h.Guard.Setup, ir.Set(v, &ir.Const{T: v.T}))
 	}
 	if where.touching("="+key) == nil {

@@ -37,6 +37,7 @@ type Model struct {
 	conditions map[string]ir.Expr
 	ranges     map[string]*Range
 	hoisted    map[string]*ir.Var
+	unhoisted  ir.Bindings
 	early      []*Access // the loads that the guard makes for the body
 	arrays     map[string]*Array
 	objects    []*Object
@@ -69,7 +70,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, strictAliasing bool) (*Model, err
 	m := &Model{
 		Top: &Scope{}, solver: solver, strictAliasing: strictAliasing, writes: ir.WritesOf(body), inputs: ir.VarSet{},
 		params: map[string]ir.Expr{}, names: map[string]string{}, conditions: map[string]ir.Expr{}, ranges: map[string]*Range{},
-		hoisted: map[string]*ir.Var{}, arrays: map[string]*Array{},
+		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{},
 	}
 	mentioned := ir.Mentioned(body)
 	for v := range mentioned {
@@ -96,14 +97,17 @@ func Build(body []ir.Stmt, solver *isl.Solver, strictAliasing bool) (*Model, err
 func (m *Model) Fixed(e ir.Expr) bool { return !ir.Risky(e) && m.invariant(e) }
 
 func (m *Model) invariant(e ir.Expr) bool {
-	return !m.writes.Changes(e, nil) && !ir.Any(e, func(x ir.Expr) bool {
+	return !m.changes(e) && !ir.Any(e, func(x ir.Expr) bool {
 		v, ok := x.(*ir.Var)
 		return ok && !m.inputs[v]
 	})
 }
 
 // stable reports whether e depends only on loop counters and on what the region leaves alone.
-func (m *Model) stable(e ir.Expr) bool { return !m.writes.Changes(e, nil) && ir.ErrnoOf(e) == 0 }
+func (m *Model) stable(e ir.Expr) bool { return !m.changes(e) && ir.ErrnoOf(e) == 0 }
+
+// changes looks through hoisted pointers, since the region's stores are known by their original roots.
+func (m *Model) changes(e ir.Expr) bool { return m.writes.Changes(m.unhoisted.In(e), nil) }
 
 // Exhausted reports whether some answer was cautious for lack of budget.
 func (m *Model) Exhausted() bool { return m.solver.Exhausted }
