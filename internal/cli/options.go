@@ -15,6 +15,7 @@ func addOptions(flags *pflag.FlagSet, options *driver.Options) {
 	flags.Var(newChoice("openmp"), "backend", "where parallel loops run")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
+	flags.StringSliceVar(&options.Sources, "sources", nil, "directories in which to look for the functions that loops call")
 }
 
 // choice is a flag that takes one of a few words.

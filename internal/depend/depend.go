@@ -31,6 +31,11 @@ type Verdict struct {
 	// Blocked is set if something other than those scalars stands in the way.
 	Blocked bool
 
+	// Needs are what the guard must check, beyond what it does for the whole region.
+	Needs []model.Need
+	// Doubtful is set if a conflict is removed only by such a check.
+	Doubtful bool
+
 	// Loop is the loop with the bookkeeping that Folds need.
 	Loop  *ir.For
 	Folds []Fold
@@ -41,6 +46,9 @@ type Verdict struct {
 
 // Free reports whether the iterations can be reordered as they are, with no copies.
 func (v *Verdict) Free() bool { return v.Obstacle == nil && !v.InMemory && len(v.Folds) == 0 }
+
+// Likely reports whether the loop is independent on terms that are cheap and seldom fail.
+func (v *Verdict) Likely() bool { return v.Obstacle == nil && !v.Doubtful && len(v.Tallies) == 0 }
 
 // Relation says which iterations of two accesses a question is about. "" means none.
 type Relation func(a, b *model.Access) string
@@ -89,9 +97,7 @@ func (d Analysis) Loop(outer *model.Scope, loop *ir.For) *Verdict {
 	d.Reassociate = d.Reassociate || advice.Reassociate
 	inside := d.Enter(outer, loop)
 	accesses := d.Accesses(inside, loop.Body)
-	if !advice.Independent {
-		d.memory(v, inside, accesses)
-	}
+	d.memory(v, inside, accesses, advice.Independent)
 	v.Blocked = v.Obstacle != nil
 	d.scalars(v, accesses)
 	if advice.Serial {
@@ -100,7 +106,7 @@ func (d Analysis) Loop(outer *model.Scope, loop *ir.For) *Verdict {
 	return v
 }
 
-func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Access) {
+func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Access, promised bool) {
 	var objects []*model.Object
 	byObject := map[*model.Object][]*model.Access{}
 	for _, a := range accesses {
@@ -117,11 +123,20 @@ func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Acce
 		if a == nil {
 			continue
 		}
+		cond := d.isScratch(o, inside, byObject[o])
+		tally, sums := d.tally(o, byObject[o])
+		if promised && cond == nil && (!sums || !a.Exact()) {
+			continue
+		}
 		v.InMemory = true
-		if tally, ok := d.tally(o, byObject[o]); ok {
+		if sums {
 			v.Tallies = append(v.Tallies, tally)
-		} else if d.isScratch(o, inside, byObject[o]) {
-			v.Scratch = append(v.Scratch, o)
+		} else if cond != nil {
+			if v.Scratch = append(v.Scratch, o); !ir.Is(cond, 1) {
+				v.Needs = append(v.Needs, d.Provided(cond, fmt.Sprintf("each iteration fills the part of '%s' that it uses", o.Name)))
+			}
+		} else if need, ok := d.check(inside, distinct); ok {
+			v.Needs, v.Doubtful = append(v.Needs, need), true
 		} else {
 			v.Obstacle = d.explain(a, b, o, byObject[o])
 			return
@@ -129,13 +144,30 @@ func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Acce
 	}
 }
 
-// isScratch reports whether each iteration reads only what it has written itself,
-// and the last iteration writes all that any writes.
-func (d Analysis) isScratch(o *model.Object, inside *model.Scope, accesses []*model.Access) bool {
+// conjunction gathers conditions. It becomes nil once one is.
+type conjunction struct{ cond ir.Expr }
+
+func (c *conjunction) add(cond ir.Expr) bool {
+	if cond == nil {
+		c.cond = nil
+	} else if !ir.Uses(c.cond, cond) {
+		c.cond = ir.All(c.cond, cond)
+	}
+	return c.cond != nil
+}
+
+// isScratch returns the condition that each iteration reads only what it has written itself,
+// and that the last one writes all that can be seen afterwards. It is nil if that is unlikely.
+func (d Analysis) isScratch(o *model.Object, inside *model.Scope, accesses []*model.Access) ir.Expr {
 	writes := slices.DeleteFunc(slices.Clone(accesses), func(a *model.Access) bool { return !a.Write })
 	last := model.Alike(inside.Parent.Loops()) + " and " + d.Last(inside.Parent, inside.Loop, model.First)
-	return o.Root != nil && !slices.ContainsFunc(model.Distinct(accesses), func(b *model.Access) bool {
-		return !d.Preceded(b, writes, func(a *model.Access) (string, *model.Scope) {
+	seen := !d.DeadOutside(o, inside.Loop)
+	all := conjunction{ir.True}
+	for _, b := range model.Distinct(accesses) {
+		if b.Write && !seen {
+			continue
+		}
+		if o.Root == nil || !all.add(d.Preceded(b, writes, func(a *model.Access) (string, *model.Scope) {
 			if b.Write {
 				return last, inside
 			}
@@ -144,8 +176,33 @@ func (d Analysis) isScratch(o *model.Object, inside *model.Scope, accesses []*mo
 				return model.Alike(common.Loops()) + " and " + model.Earlier(a, b, common), common
 			}
 			return model.Alike(inside.Loops()) + " and " + model.Earlier(a, b, inside), inside
-		})
-	}) && d.Span(o, false) != nil
+		})) {
+			return nil
+		}
+	}
+	if d.Span(o, false) == nil {
+		return nil
+	}
+	return all.cond
+}
+
+// check returns a run-time check that rules out the conflicts among accesses to one object.
+func (d Analysis) check(inside *model.Scope, accesses []*model.Access) (model.Need, bool) {
+	across := Across(inside.Parent, inside.Loop)
+	all := conjunction{ir.True}
+	a, _ := d.Conflict(accesses, accesses, func(a, b *model.Access) string {
+		if all.add(d.Apart(a, b, across(a, b))) {
+			return ""
+		}
+		return across(a, b)
+	})
+	if a == nil {
+		return d.Provided(all.cond, fmt.Sprintf("no two iterations touch one element of '%s'", accesses[0].Array.Name)), all.cond != nil
+	}
+	if slices.ContainsFunc(accesses, func(b *model.Access) bool { return b.Array != a.Array }) {
+		return model.Need{}, false
+	}
+	return d.Inspected(inside, accesses)
 }
 
 // explain puts a conflict into words. The access a comes in the earlier iteration.

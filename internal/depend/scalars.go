@@ -85,7 +85,7 @@ func lastValue(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 	set := ir.NewVar(x.Name+"_set", ir.I32)
 	fold := Fold{
 		What: fmt.Sprintf("the last value of '%s'", x.Name), Vars: []*ir.Var{x, set},
-		Start: []ir.Stmt{ir.Set(x, zero(x.T)), ir.Set(set, ir.False)},
+		Start: []ir.Stmt{ir.Set(x, ir.Zero(x.T)), ir.Set(set, ir.False)},
 		Merge: func(part ir.Bindings) []ir.Stmt { return ir.When(part[set], []ir.Stmt{ir.Set(x, part[x])}) },
 	}
 	if slices.ContainsFunc(body, func(s ir.Stmt) bool { return assigns(s, x) }) {
@@ -98,13 +98,6 @@ func lastValue(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 		}
 		return []ir.Stmt{s}
 	})
-}
-
-func zero(t ir.Type) ir.Expr {
-	if t == ir.Ptr {
-		return &ir.Const{T: t}
-	}
-	return ir.Number(t, 0)
 }
 
 // mentions counts the places where the statements name x.
@@ -175,7 +168,7 @@ func selection(x *ir.Var, body []ir.Stmt, outliving, carried ir.VarSet) (Fold, [
 	// afresh, that value must not hold the part back: it takes its first candidate outright.
 	fold.Start = []ir.Stmt{ir.Set(taken, ir.False), ir.Set(restarts, ir.False)}
 	for _, companion := range fold.Vars[3:] {
-		fold.Start = append(fold.Start, ir.Set(companion, zero(companion.T)))
+		fold.Start = append(fold.Start, ir.Set(companion, ir.Zero(companion.T)))
 	}
 	fold.Merge = func(part ir.Bindings) []ir.Stmt {
 		take := []ir.Stmt{ir.Set(x, part[x])}

@@ -23,7 +23,7 @@ type job struct {
 	target       toolchain.Target
 	preprocessed []byte
 	file         *c.File
-	funcs        map[string]*ir.Func
+	program      *program
 	rewriter     *rewriter // for Parallelize
 
 	regions  []*candidate
@@ -35,6 +35,7 @@ type candidate struct {
 	fn    *ir.Func
 	nest  *ir.Nest
 	live  ir.VarSet
+	known ir.Bindings
 	form  *normalize.Region
 	model *model.Model
 	plans []*plan.Plan
@@ -50,7 +51,7 @@ var passes = []func(*job, *candidate, *isl.Solver) *ir.Obstacle{
 
 // Run answers a request, in this process.
 func Run(req Request) (Result, error) {
-	j := &job{Request: req, funcs: map[string]*ir.Func{}, verdicts: map[*ir.Site]*report.Loop{}}
+	j := &job{Request: req, verdicts: map[*ir.Site]*report.Loop{}}
 	if req.Goal == Parallelize { // the output is built with it
 		j.Unit.Flags = append(slices.Clip(j.Unit.Flags), "-fopenmp")
 	}
@@ -70,9 +71,7 @@ func Run(req Request) (Result, error) {
 			return Result{}, err
 		}
 	}
-	for _, fn := range j.file.Funcs {
-		j.funcs[fn.Name] = fn
-	}
+	j.program = j.newProgram()
 	for _, fn := range j.file.Funcs {
 		j.function(fn)
 	}
@@ -80,12 +79,16 @@ func Run(req Request) (Result, error) {
 	switch {
 	case req.Goal == Parallelize:
 		result.Output, result.Notes, err = j.rewriter.rewrite(req.Unit)
-	case req.Goal == Compile && len(j.regions) > 0:
+	case req.Goal == Compile && (len(j.regions) > 0 || j.sharesSource()):
 		var regions []*openmp.Region
 		for _, r := range j.regions {
 			regions = append(regions, r.region())
 		}
-		result.Output, err = j.writer().ForCompiler(j.Unit, j.preprocessed, regions)
+		w := j.writer()
+		if j.sharesSource() {
+			w.Export(j.file.Fingerprint(j.target))
+		}
+		result.Output, err = w.ForCompiler(j.Unit, j.preprocessed, regions)
 	}
 	if req.Goal != Compile {
 		result.Loops = j.loops()
@@ -98,7 +101,13 @@ func (j *job) writer() *openmp.Writer {
 }
 
 func (r *candidate) region() *openmp.Region {
-	return &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans}
+	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans}
+	for _, fn := range r.form.Inlined {
+		if fn.Source != "" && !slices.Contains(region.Sources, fn.Source) {
+			region.Sources = append(region.Sources, fn.Source)
+		}
+	}
+	return region
 }
 
 func (j *job) function(fn *ir.Func) {
@@ -115,12 +124,13 @@ func (j *job) function(fn *ir.Func) {
 		}
 	}}
 	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
+	known := normalize.Constants(fn)
 	var visit func(list []ir.Stmt)
 	visit = func(list []ir.Stmt) {
 		for _, s := range list {
 			if nest, ok := s.(*ir.Nest); ok {
 				after := live[nest.Site]
-				if delete(live, nest.Site); after == nil || j.attempt(&candidate{fn: fn, nest: nest, live: after}) {
+				if delete(live, nest.Site); after == nil || j.attempt(&candidate{fn: fn, nest: nest, live: after, known: known}) {
 					continue
 				}
 			}
@@ -144,15 +154,21 @@ func (j *job) attempt(r *candidate) bool {
 	if r.plans == nil {
 		return false
 	}
+	if !j.inRegion(r.nest.Site) { // otherwise it is only a fallback
+		j.planned(r)
+	}
 	j.regions = append(j.regions, r)
-	j.planned(r)
-	return !r.model.Guard.Avoids || j.Goal == Parallelize
+	return !r.model.Guard.Doubtful && r.region().Sources == nil || j.Goal == Parallelize
 }
 
 func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Site.Barred }
 
 func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
-	in := normalize.Input{Nest: r.nest, Live: r.live, Funcs: j.funcs, Uncounted: map[*ir.Site]bool{}}
+	in := normalize.Input{
+		Nest: r.nest, Live: r.live, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Known: r.known,
+		Func: j.program.find, Uncounted: map[*ir.Site]bool{},
+	}
+	facts := model.Facts{StrictAliasing: j.target.StrictAliasing, Dead: in.Dead}
 	for {
 		var obstacle *ir.Obstacle
 		if r.form, obstacle = normalize.Nest(in); obstacle != nil {
@@ -163,7 +179,7 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 		}
 		var err error
 		var recount *model.Recount
-		if r.model, err = model.Build(r.form.Body, solver, j.target.StrictAliasing); errors.As(err, &recount) {
+		if r.model, err = model.Build(r.form.Body, solver, facts); errors.As(err, &recount) {
 			in.Uncounted[recount.Site] = true
 		} else if errors.As(err, &obstacle) || err == nil {
 			return obstacle
@@ -178,8 +194,8 @@ func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
 		if p == nil {
 			break
 		}
-		if ir.Is(p.Worth, 0) {
-			return &ir.Obstacle{Code: "too-small", Message: "it does too little work to gain from threads"}
+		if p.Loses != nil {
+			return p.Loses
 		}
 		if plans = append(plans, p); !p.Vectors {
 			break

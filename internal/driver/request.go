@@ -19,6 +19,8 @@ const (
 type Options struct {
 	Reassociate bool
 	IgnoreCost  bool
+	// Sources are directories whose C files may define functions that loops call.
+	Sources []string
 }
 
 // Request is one source file to work on.

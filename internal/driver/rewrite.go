@@ -85,7 +85,7 @@ func (w *rewriter) asDirective(r *candidate, at int) (private []*ir.Var, ok bool
 	}
 	m := canonical.FindStringSubmatch(head.String())
 	if m == nil || m[1] != m[2] || m[1] != m[3]+m[4] || r.plans[0].Restructured || len(r.form.Results) > 0 ||
-		r.model.Guard.Late != nil || r.model.Guard.Avoids || len(r.model.Body) != 1 || len(r.plans[0].Notes[r.nest.Site]) != 1 {
+		r.model.Guard.Late != nil || r.model.Guard.Doubtful || len(r.model.Body) != 1 || len(r.plans[0].Notes[r.nest.Site]) != 1 {
 		return nil, false
 	}
 	loop, _ := r.model.Body[0].(*ir.For)

@@ -41,7 +41,8 @@ func (j *job) judge(r *candidate, _ *isl.Solver) *ir.Obstacle {
 			switch stmt := stmt.(type) {
 			case *ir.For:
 				if r.owns(stmt.Site) {
-					j.record(r, stmt.Site, analysis.Loop(s, stmt).Obstacle)
+					v := analysis.Loop(s, stmt)
+					j.record(r, stmt.Site, v.Obstacle, v.Needs...)
 				}
 				walk(r.model.Enter(s, stmt), stmt.Body)
 			case *ir.If:
@@ -64,9 +65,17 @@ func (j *job) judge(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	return nil
 }
 
-func (j *job) record(r *candidate, site *ir.Site, obstacle *ir.Obstacle) {
-	loop := j.fresh(site)
-	switch checks := r.model.Guard.Assumptions; {
+func (j *job) record(r *candidate, site *ir.Site, obstacle *ir.Obstacle, needs ...model.Need) {
+	loop, checks := j.fresh(site), slices.Clone(r.model.Guard.Assumptions)
+	for _, need := range needs {
+		if !slices.Contains(checks, need.Why) {
+			checks = append(checks, need.Why)
+		}
+	}
+	if slices.ContainsFunc(r.form.Inlined, func(fn *ir.Func) bool { return fn.Source != "" }) {
+		checks = append(checks, "the functions that it calls in other files are as heddle read them")
+	}
+	switch {
 	case obstacle != nil:
 		loop.Reasons = append(loop.Reasons, reasonFor(site, obstacle))
 	case len(checks) > 0:

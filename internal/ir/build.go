@@ -256,3 +256,11 @@ func IsAddressValue(e Expr) bool {
 	c, ok := e.(*Convert)
 	return ok && c.X.Type() == Ptr
 }
+
+// Zero returns 0 or a null pointer.
+func Zero(t Type) Expr {
+	if t == Ptr {
+		return &Const{T: t}
+	}
+	return Number(t, 0)
+}

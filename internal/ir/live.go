@@ -125,3 +125,21 @@ func (l *Liveness) loop(s Stmt, body []Stmt, own []*Var, live VarSet) VarSet {
 		}
 	}
 }
+
+// Prune removes the assignments that nothing reads, given what is live after the statements.
+// No pointer may reach a scalar that they assign.
+func Prune(list []Stmt, live VarSet) []Stmt {
+	for {
+		needed := map[Stmt]bool{}
+		liveness := Liveness{SkipDead: true, Visit: func(s Stmt, after VarSet) { needed[s] = needed[s] || !Dead(s, after) }}
+		liveness.Before(list, live)
+		changed := false
+		list = Filter(list, func(s *Assign) bool {
+			changed = changed || !needed[s]
+			return needed[s]
+		})
+		if !changed {
+			return list
+		}
+	}
+}

@@ -19,6 +19,11 @@ type Func struct {
 	Body    []Stmt
 	// Sealed says why the body may not stand in for a call. It is "" if it may.
 	Sealed string
+	// Internal is set if other files cannot call it.
+	Internal bool
+	// Source is set for a function of another file. It names a symbol that exists
+	// only if the program is linked with that file as it was read.
+	Source string
 }
 
 // Advice is what a user's pragma says of a loop.

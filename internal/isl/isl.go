@@ -73,22 +73,35 @@ func (s *Solver) Empty(set string) bool {
 	return empty
 }
 
-// Covered reports whether the set is proved to lie in the union of the covers.
-func (s *Solver) Covered(set string, covers []string) bool {
+// Uncovered returns the condition on the parameters under which some point of the set lies in
+// none of the covers. It is the constant 0 if that never happens. It returns nil if it cannot tell,
+// or if that happens for all parameters under which the set usual is inhabited.
+func (s *Solver) Uncovered(set string, covers []string, usual string) *Expr {
 	rest := s.read(set)
-	defer func() { C.isl_set_free(rest) }()
 	for _, cover := range covers {
-		if rest = C.isl_set_subtract(rest, s.read(cover)); C.isl_set_is_empty(rest) != C.isl_bool_false {
-			break
+		if C.isl_set_is_empty(rest) == C.isl_bool_false {
+			rest = C.isl_set_subtract(rest, s.read(cover))
 		}
 	}
-	return s.proved(C.isl_set_is_empty(rest))
+	if s.proved(C.isl_set_is_empty(rest)) {
+		C.isl_set_free(rest)
+		return &Expr{}
+	}
+	failing := C.isl_set_params(rest)
+	passing := C.isl_set_subtract(C.isl_set_params(s.read(usual)), C.isl_set_copy(failing))
+	defer C.isl_set_free(passing)
+	if C.isl_set_is_empty(passing) != C.isl_bool_false {
+		C.isl_set_free(failing)
+		return nil
+	}
+	return conditionOf(failing)
 }
 
 // Inhabited returns the condition on its parameters under which the set has a point, or nil.
-func (s *Solver) Inhabited(set string) *Expr {
-	params := C.isl_set_coalesce(C.isl_set_params(s.read(set)))
-	if params == nil {
+func (s *Solver) Inhabited(set string) *Expr { return conditionOf(C.isl_set_params(s.read(set))) }
+
+func conditionOf(params *C.isl_set) *Expr {
+	if params = C.isl_set_coalesce(params); params == nil {
 		return nil
 	}
 	build := C.isl_ast_build_from_context(C.isl_set_universe(C.isl_set_get_space(params)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"heddle/internal/ir"
+	"heddle/internal/isl"
 )
 
 // Access is one read or write, in all the iterations that make it.
@@ -119,6 +120,10 @@ func (m *Model) resolve(a *Access) {
 		return
 	}
 	load := a.Place.(*ir.Load)
+	if m.arrays[arrayKey(load)] == nil { // a plan's own buffer
+		path := ir.PathOf(load.Addr)
+		m.arrays[arrayKey(load)] = &Array{T: load.T, Object: &Object{Root: path.Root}, path: path, dims: []dimension{{stride: ir.NewTerm(int64(load.T.Size))}}}
+	}
 	a.Array, a.subs = m.arrays[arrayKey(load)], nil
 	if root, ok := a.Array.Object.Root.(*ir.Addr); ok {
 		a.lifetime = a.Scope.lifetime(root.Of)
@@ -194,7 +199,11 @@ func (m *Model) Meet(a, b *Access, relation string) bool {
 			return false
 		}
 	}
-	return !m.impossible(strings.Join([]string{samePlace(a, b), relation, First.rename(a.Scope.formula()), Second.rename(b.Scope.formula())}, " and "))
+	return !m.impossible(meeting(a, b, relation))
+}
+
+func meeting(a, b *Access, relation string) string {
+	return strings.Join([]string{samePlace(a, b), relation, First.rename(a.Scope.formula()), Second.rename(b.Scope.formula())}, " and ")
 }
 
 // Distinct drops accesses that say the same as an earlier one, order of evaluation aside.
@@ -214,9 +223,9 @@ func Distinct(accesses []*Access) (distinct []*Access) {
 	return distinct
 }
 
-// Preceded reports whether every place that b touches is surely touched by one of the
-// accesses, in an iteration that stands to b's as the function says.
-func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access) (formula string, from *Scope)) bool {
+// Preceded returns the condition that every place that b touches is surely touched by one of the
+// accesses, in an iteration that stands to b's as the function says. It is nil if that is unlikely.
+func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access) (formula string, from *Scope)) ir.Expr {
 	var dims []string
 	for _, loop := range b.Scope.Loops() {
 		dims = append(dims, Second.Of(loop))
@@ -238,7 +247,43 @@ func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access)
 		}
 		covers = append(covers, set(formula, dims...))
 	}
-	return m.solver.Covered(set(iterations, dims...), covers)
+	return m.unless(m.solver.Uncovered(set(iterations, dims...), covers, set(m.usual(b.Scope))))
+}
+
+// Apart returns the condition that two accesses do not meet. It is nil if that is unlikely.
+func (m *Model) Apart(a, b *Access, relation string) ir.Expr {
+	if !m.Meet(a, b, relation) {
+		return ir.True
+	}
+	if !a.Exact() || !b.Exact() {
+		return nil
+	}
+	both := First.rename(m.usual(a.Scope)) + " and " + Second.rename(m.usual(b.Scope))
+	return m.unless(m.solver.Uncovered(set(meeting(a, b, relation)), nil, set(both)))
+}
+
+// maxCondition bounds the size of a derived condition.
+const maxCondition = 200
+
+func (m *Model) unless(failure *isl.Expr) ir.Expr {
+	if failure == nil || ir.Size(failure.IR(m.parameter)) > maxCondition {
+		return nil
+	}
+	return ir.Prefix(ir.Not, ir.NonZero(failure.IR(m.parameter)))
+}
+
+// longLoop is the length from which a loop counts as being in ordinary use.
+const longLoop = 24
+
+// usual returns the iterations of a scope that are reached where its loops are not short.
+func (m *Model) usual(s *Scope) string {
+	c := clause{m: m, scope: s}
+	for _, loop := range s.Loops() {
+		if _, fixed := ir.PolyOf(ir.Minus(loop.Hi, loop.Lo), nil).Constant(); !fixed {
+			c.add(fmt.Sprintf("%s + %d <= %s", c.value(loop.Lo), longLoop, c.value(loop.Hi)))
+		}
+	}
+	return strings.Join(append(c.constraints, s.formula()), " and ")
 }
 
 // differ reports whether some subscript keeps two accesses apart in all iterations.

@@ -141,33 +141,13 @@ func (m *Model) rowIsSure(a *Access) bool {
 	})
 }
 
-func (m *Model) inspectRange(s *Scope, e ir.Expr, exactly bool) *Range {
-	key := "inspect " + ir.Key(e) + s.formula()
-	for inner := s; inner != nil; inner = inner.Parent {
-		if exactly && inner.uncertain && inner.Loop == nil && (inner.cond == nil || !m.stable(inner.cond)) {
-			return nil
-		}
-		if inner.cond != nil {
-			key += ir.Key(inner.cond)
-		}
-	}
-	if r := m.ranges[key]; r != nil || !m.stable(e) {
-		return r
-	}
-	lo, hi := ir.NewVar("lo", ir.I64), ir.NewVar("hi", ir.I64)
-	inspection := m.inspector(s, []ir.Stmt{ir.Set(lo, ir.Apply(ir.Min, lo, e)), ir.Set(hi, ir.Apply(ir.Max, hi, e))})
-	if inspection == nil {
-		return nil
-	}
-	m.Guard.Checks = slices.Concat(m.Guard.Checks, []ir.Stmt{ir.Set(lo, ir.Long(farSubscript)), ir.Set(hi, ir.Long(-farSubscript))}, inspection)
-	m.inputs[lo], m.inputs[hi], m.ranges[key] = true, true, &Range{lo, hi}
-	return m.ranges[key]
-}
-
 // Span returns the bytes of an object that the region touches, as offsets [Lo, Hi) from its
 // root or from each of its rows. It returns nil if they cannot be found.
 func (m *Model) Span(o *Object, inspect bool) *Range {
 	if o.span != nil {
+		return o.span
+	}
+	if inspect && m.Span(o, false) != nil {
 		return o.span
 	}
 	var all *Range
@@ -177,7 +157,7 @@ func (m *Model) Span(o *Object, inspect bool) *Range {
 		for d, dim := range array.dims {
 			r := m.extent(array, array.tableDims()+d, inspect)
 			if r == nil {
-				return nil
+				return wholeSpan(o)
 			}
 			bytes = bytes.plus(r.times(dim.stride.Saturating()))
 			if d == 0 {
@@ -187,6 +167,14 @@ func (m *Model) Span(o *Object, inspect bool) *Range {
 		all = all.union(bytes.orNone(touched, farOffset))
 	}
 	o.span = m.bindRange(all)
+	return o.span
+}
+
+// wholeSpan returns all of a variable's bytes, or nil.
+func wholeSpan(o *Object) *Range {
+	if v, isObject := o.owner(); isObject && v.Bytes > 0 {
+		o.span = &Range{ir.Long(0), ir.Long(v.Bytes)}
+	}
 	return o.span
 }
 

@@ -119,7 +119,7 @@ func (h *hoister) assumeFits(s *Scope) ir.Fits {
 func (*hoister) assign(*Scope, *ir.Assign, *ir.Assign) {}
 
 func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
-	h.Guard.Avoids = h.Guard.Avoids || a.Counts == nil && h.invariant(a.Cond)
+	h.Guard.Doubtful = h.Guard.Doubtful || a.Counts == nil && h.invariant(a.Cond)
 	c := clause{m: h.Model, scope: s}
 	text, affine := c.condition(a.Cond)
 	if affine && !c.inexact {
@@ -132,7 +132,7 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
 			return s
 		}
 	}
-	if inspection := h.inspector(s, []ir.Stmt{a}); inspection != nil && h.stable(a.Cond) {
+	if inspection := h.inspector(s, h.Top, []ir.Stmt{a}); inspection != nil && h.stable(a.Cond) {
 		h.note(a.Why)
 		for e := range ir.Nodes(a.Cond) {
 			if load, ok := e.(*ir.Load); ok {
@@ -158,34 +158,4 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
 		}
 	}
 	return s
-}
-
-// inspector returns code that runs the statements in at least the iterations that reach the
-// scope, and in exactly those if they could fault in others. It returns nil if it cannot.
-func (m *Model) inspector(s *Scope, body []ir.Stmt) []ir.Stmt {
-	for ; s.Parent != nil; s = s.Parent {
-		switch loop := s.Loop; {
-		case loop != nil && m.stable(loop.Lo) && m.stable(loop.Hi):
-			if ir.Mentioned(body)[loop.Counter] {
-				k := ir.NewVar(loop.Counter.Name, ir.I64)
-				body = []ir.Stmt{ir.Count(k, loop.Lo, loop.Hi, ir.ReplaceAll(body, ir.Bindings{loop.Counter: k}.Lookup)...)}
-			} else {
-				body = []ir.Stmt{&ir.If{Cond: ir.Apply(ir.Lt, loop.Lo, loop.Hi), Then: body}}
-			}
-		case s.cond != nil && m.stable(s.cond):
-			body = []ir.Stmt{&ir.If{Cond: s.cond, Then: body}}
-		case loop != nil && ir.Mentioned(body)[loop.Counter] || anyRisky(body):
-			return nil
-		}
-	}
-	return body
-}
-
-func anyRisky(body []ir.Stmt) bool {
-	for e := range ir.Exprs(body) {
-		if ir.Risky(e) {
-			return true
-		}
-	}
-	return false
 }

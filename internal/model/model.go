@@ -26,10 +26,10 @@ type Model struct {
 	// Top is the scope of Body.
 	Top *Scope
 
-	solver         *isl.Solver
-	strictAliasing bool
-	writes         *ir.Writes // without loop counters
-	inputs         ir.VarSet  // variables that keep one value throughout
+	solver *isl.Solver
+	facts  Facts
+	writes *ir.Writes // without loop counters
+	inputs ir.VarSet  // variables that keep one value throughout
 
 	params     map[string]ir.Expr // by name
 	names      map[string]string  // of parameters and auxiliary values, by key
@@ -40,6 +40,7 @@ type Model struct {
 	unhoisted  ir.Bindings
 	early      []*Access // the loads that the guard makes for the body
 	arrays     map[string]*Array
+	required   map[string]bool
 	objects    []*Object
 }
 
@@ -50,14 +51,30 @@ type Guard struct {
 	Setup []ir.Stmt
 	// Checks follow the test of the region's size.
 	Checks []ir.Stmt
-	// Late checks come last. They use SpanBytes of memory at Spans.
-	Late      []ir.Stmt
-	Spans     *ir.Var
-	SpanBytes ir.Expr
+	// Late checks come last, since they need memory.
+	Late    []ir.Stmt
+	Buffers []Buffer
+	// Aliased holds the pointers that the guard lets be equal.
+	Aliased ir.VarSet
 	// Assumptions says in words what is checked.
 	Assumptions []string
-	// Avoids is set if the guard keeps control from code that no region can run.
-	Avoids bool
+	// Doubtful is set if ordinary use may well fail the guard.
+	Doubtful bool
+}
+
+// Buffer is memory that lasts for one run of the region. Bytes uses only what the guard knows.
+type Buffer struct {
+	Var       *ir.Var
+	Bytes     ir.Expr
+	PerWorker bool
+}
+
+// Facts are what is known from outside a region.
+type Facts struct {
+	// StrictAliasing is set if objects of different types do not overlap.
+	StrictAliasing bool
+	// Dead holds the aggregates that no pointer from outside reaches, and that nothing reads afterwards.
+	Dead ir.VarSet
 }
 
 // Recount is the failure of Build where a loop was counted on a condition that no guard can test.
@@ -66,11 +83,11 @@ type Recount struct{ Site *ir.Site }
 func (*Recount) Error() string { return "a loop cannot be counted" }
 
 // Build models a region in normal form. Its error is an *ir.Obstacle or a *Recount.
-func Build(body []ir.Stmt, solver *isl.Solver, strictAliasing bool) (*Model, error) {
+func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	m := &Model{
-		Top: &Scope{}, solver: solver, strictAliasing: strictAliasing, writes: ir.WritesOf(body), inputs: ir.VarSet{},
+		Top: &Scope{}, solver: solver, facts: facts, writes: ir.WritesOf(body), inputs: ir.VarSet{},
 		params: map[string]ir.Expr{}, names: map[string]string{}, conditions: map[string]ir.Expr{}, ranges: map[string]*Range{},
-		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{},
+		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{}, required: map[string]bool{},
 	}
 	mentioned := ir.Mentioned(body)
 	for v := range mentioned {
@@ -90,6 +107,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, strictAliasing bool) (*Model, err
 	if obstacle := m.guardOverlap(mentioned); obstacle != nil {
 		return nil, obstacle
 	}
+	m.promote()
 	return m, nil
 }
 
@@ -108,6 +126,13 @@ func (m *Model) stable(e ir.Expr) bool { return !m.changes(e) && ir.ErrnoOf(e) =
 
 // changes looks through hoisted pointers, since the region's stores are known by their original roots.
 func (m *Model) changes(e ir.Expr) bool { return m.writes.Changes(m.unhoisted.In(e), nil) }
+
+// NewBuffer returns a pointer to memory of a plan's own, which overlaps nothing.
+func (m *Model) NewBuffer(name string) *ir.Var {
+	v := ir.NewVar(name, ir.Ptr)
+	m.inputs[v] = true
+	return v
+}
 
 // Exhausted reports whether some answer was cautious for lack of budget.
 func (m *Model) Exhausted() bool { return m.solver.Exhausted }

@@ -70,9 +70,56 @@ func (m *Model) guardOverlap(mentioned ir.VarSet) *ir.Obstacle {
 	}
 	for _, pair := range pairs {
 		a, b := pair[0].addresses(pair[0].Root), pair[1].addresses(pair[1].Root)
-		m.require(&m.Guard.Checks, ir.Apply(ir.OrElse, ir.Apply(ir.Le, a.Hi, b.Lo), ir.Apply(ir.Le, b.Hi, a.Lo)), why)
+		safe := ir.Fold(ir.OrElse, ir.Apply(ir.Le, a.Hi, b.Lo), ir.Apply(ir.Le, b.Hi, a.Lo), m.inPlace(pair[0], pair[1]), m.inPlace(pair[1], pair[0]))
+		m.require(&m.Guard.Checks, safe, why)
 	}
 	return nil
+}
+
+// inPlace returns a condition under which a written object may be the very one that is read.
+// That is safe where each element is stored once, and read only to compute what is stored there.
+func (m *Model) inPlace(written, read *Object) ir.Expr {
+	to, _ := written.Root.(*ir.Var)
+	from, _ := read.Root.(*ir.Var)
+	if to == nil || from == nil || read.written() || len(written.Arrays) != 1 || len(read.Arrays) != 1 {
+		return ir.False
+	}
+	w, r := written.Arrays[0], read.Arrays[0]
+	if w.T != r.T || len(w.dims) != len(r.dims) || len(w.path.Fields)+len(r.path.Fields) > 0 {
+		return ir.False
+	}
+	var stores, loads []*Access
+	others := false
+	for _, a := range slices.Concat(m.early, m.Accesses(m.Top, m.Body)) {
+		switch {
+		case a.Array == r:
+			loads = append(loads, a)
+		case a.Write && a.Array == w:
+			stores = append(stores, a)
+		case a.Write && a.Scalar() == nil:
+			others = true
+		}
+	}
+	if len(stores) != 1 {
+		return ir.False
+	}
+	store, loops := stores[0], stores[0].Scope.Loops()
+	if !store.Exact() || m.Meet(store, store, "not ("+Alike(loops)+")") || slices.ContainsFunc(loads, func(a *Access) bool {
+		// Through a local it can reach another store, which a plan may move.
+		return a.Stmt != store.Stmt && (others || a.Order > store.Order || !slices.Equal(a.Scope.Loops(), loops)) ||
+			!slices.EqualFunc(a.Subscripts(), store.Subscripts(), ir.Poly.Equal)
+	}) {
+		return ir.False
+	}
+	same := ir.Apply(ir.Eq, to, from)
+	for d := range w.dims {
+		same = ir.All(same, ir.Apply(ir.Eq, w.dims[d].stride.Saturating(), r.dims[d].stride.Saturating()))
+	}
+	if m.Guard.Aliased == nil {
+		m.Guard.Aliased = ir.VarSet{}
+	}
+	m.Guard.Aliased[to], m.Guard.Aliased[from] = true, true
+	return same
 }
 
 func (o *Object) quoted() string {
@@ -115,7 +162,7 @@ func (o *Object) owner() (v *ir.Var, isObject bool) {
 func (m *Model) apart(a, b *Object) bool {
 	x, xIsObject := a.owner()
 	y, yIsObject := b.owner()
-	return xIsObject && m.isLocal(x) || yIsObject && m.isLocal(y) ||
+	return xIsObject && (m.isLocal(x) || m.facts.Dead[x]) || yIsObject && (m.isLocal(y) || m.facts.Dead[y]) ||
 		(xIsObject || x.Fresh) && (yIsObject || y.Fresh) && (x != y || xIsObject != yIsObject)
 }
 
@@ -127,7 +174,7 @@ func (m *Model) promisedApart(a, b *Object) bool {
 	if x != y && (x.Restrict || xIsObject) && (y.Restrict || yIsObject) {
 		return true
 	}
-	return m.strictAliasing && !slices.ContainsFunc(a.Arrays, func(p *Array) bool {
+	return m.facts.StrictAliasing && !slices.ContainsFunc(a.Arrays, func(p *Array) bool {
 		return slices.ContainsFunc(b.Arrays, func(q *Array) bool { return mayAlias(p.T, q.T) })
 	})
 }
@@ -185,7 +232,7 @@ func (a *Array) element(subs []ir.Expr) ir.Expr {
 // sortSpans lists the span of every object and row, for the runtime to test.
 func (m *Model) sortSpans(objects []*Object, why string) {
 	g := &m.Guard
-	g.Spans, g.SpanBytes = ir.NewVar("spans", ir.Ptr), ir.Long(0)
+	spans, bytes := ir.NewVar("spans", ir.Ptr), ir.Long(0)
 	count := ir.NewVar("count", ir.I64)
 	g.Late = append(g.Late, ir.Set(count, ir.Long(0)))
 	for _, o := range objects {
@@ -205,14 +252,35 @@ func (m *Model) sortSpans(objects []*Object, why string) {
 		}
 		var add []ir.Stmt
 		for i, value := range []ir.Expr{r.Lo, ir.Apply(ir.Max, r.Lo, r.Hi), written} {
-			add = append(add, ir.Set(ir.Element(g.Spans, ir.I64, ir.Plus(ir.Apply(ir.Mul, count, ir.Long(3)), ir.Long(i))), value))
+			add = append(add, ir.Set(ir.Element(spans, ir.I64, ir.Plus(ir.Apply(ir.Mul, count, ir.Long(3)), ir.Long(i))), value))
 		}
 		add = append(add, ir.Set(count, ir.Plus(count, ir.Long(1))))
 		for d, r := range slices.Backward(rows) {
 			add = []ir.Stmt{ir.Count(subs[d].(*ir.Var), r.Lo, ir.Plus(r.Hi, ir.Long(1)), add...)}
 			entries = ir.Apply(ir.Times, entries, r.plus(&Range{ir.Long(0), ir.Long(1)}).Bytes())
 		}
-		g.Late, g.SpanBytes = append(g.Late, add...), ir.Plus(g.SpanBytes, entries)
+		g.Late, bytes = append(g.Late, add...), ir.Plus(bytes, entries)
 	}
-	m.require(&g.Late, &ir.Intrinsic{Name: Disjoint, Args: []ir.Expr{g.Spans, count}, T: ir.I32}, why)
+	g.Buffers = append(g.Buffers, Buffer{Var: spans, Bytes: bytes})
+	m.require(&g.Late, &ir.Intrinsic{Name: Disjoint, Args: []ir.Expr{spans, count}, T: ir.I32}, why)
+}
+
+// DeadOutside reports whether nothing but the loop reads what it leaves in the object.
+func (m *Model) DeadOutside(o *Object, loop *ir.For) bool {
+	v, isObject := o.owner()
+	return isObject && (m.facts.Dead[v] || m.isLocal(v)) && !slices.ContainsFunc(o.Arrays, func(array *Array) bool {
+		return slices.ContainsFunc(array.accesses, func(a *Access) bool {
+			return !slices.ContainsFunc(a.Scope.Loops(), func(l *ir.For) bool { return l.Counter == loop.Counter })
+		})
+	}) && m.whole(loop)
+}
+
+// whole reports whether a loop still has all the statements that it has in Body.
+func (m *Model) whole(loop *ir.For) bool {
+	for original := range ir.Each[*ir.For](m.Body) {
+		if original.Counter == loop.Counter {
+			return len(slices.Collect(ir.Each[*ir.Assign](original.Body))) <= len(slices.Collect(ir.Each[*ir.Assign](loop.Body)))
+		}
+	}
+	return false
 }

@@ -11,9 +11,11 @@ import (
 // maxInlined bounds the statements that calls add to one nest.
 const maxInlined = 6000
 
+const elsewhere = "is defined elsewhere, and may read or write anything"
+
 // inliner replaces each call by the callee's body, or else by an opaque statement that says why not.
 type inliner struct {
-	funcs  map[string]*ir.Func
+	find   func(name string) *ir.Func
 	budget int
 	used   []*ir.Func
 }
@@ -30,9 +32,11 @@ func (in *inliner) list(list []ir.Stmt, stack []*ir.Call) []ir.Stmt {
 		case *ir.Call:
 			body, why := in.call(s, stack)
 			if why != "" {
-				return []ir.Stmt{&ir.Opaque{Obstacle: &ir.Obstacle{
-					Code: "call", Message: fmt.Sprintf("'%s' %s", s.Name, why), Places: []ir.Origin{*s.Origin},
-				}}}
+				obstacle := &ir.Obstacle{Code: "call", Message: fmt.Sprintf("'%s' %s", s.Origin.Text, why), Places: []ir.Origin{*s.Origin}}
+				if why == elsewhere {
+					obstacle.Help = "name its source on the same command line, or its directory with --sources"
+				}
+				return []ir.Stmt{&ir.Opaque{Obstacle: obstacle}}
 			}
 			return body
 		}
@@ -41,10 +45,10 @@ func (in *inliner) list(list []ir.Stmt, stack []*ir.Call) []ir.Stmt {
 }
 
 func (in *inliner) call(call *ir.Call, stack []*ir.Call) (body []ir.Stmt, whyNot string) {
-	fn := in.funcs[call.Name]
+	fn := in.find(call.Name)
 	switch {
 	case fn == nil:
-		return nil, "is defined elsewhere, and may read or write anything"
+		return nil, elsewhere
 	case fn.Sealed != "":
 		return nil, fn.Sealed
 	case slices.ContainsFunc(stack, func(outer *ir.Call) bool { return outer.Name == call.Name }):
@@ -77,7 +81,7 @@ func instantiate(fn *ir.Func, call *ir.Call) (body []ir.Stmt) {
 		}
 		if copies[v] == nil {
 			copies[v] = ir.NewVar(v.Name, v.T)
-			copies[v].Exposed = v.Exposed
+			copies[v].Exposed, copies[v].Bytes = v.Exposed, v.Bytes
 		}
 		return copies[v]
 	}

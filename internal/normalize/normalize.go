@@ -17,8 +17,13 @@ import (
 type Input struct {
 	Nest *ir.Nest
 	// Live holds the local variables that may be read after the nest.
-	Live  ir.VarSet
-	Funcs map[string]*ir.Func
+	Live ir.VarSet
+	// Dead holds local aggregates whose contents nothing reads after the nest.
+	Dead ir.VarSet
+	// Known gives the values of variables that never change once they are set.
+	Known ir.Bindings
+	// Func returns the definition of a function, or nil.
+	Func func(name string) *ir.Func
 	// Uncounted holds the loops that are to stay ir.While.
 	Uncounted map[*ir.Site]bool
 }
@@ -42,11 +47,11 @@ const rounds = 4
 // Nest returns the normal form of a nest, or what stands in the way.
 func Nest(in Input) (*Region, *ir.Obstacle) {
 	r := &Region{Site: in.Nest.Site, Uncounted: map[*ir.Site]*ir.Obstacle{}}
-	calls := inliner{funcs: in.Funcs, budget: maxInlined}
-	body := calls.list(in.Nest.Body, nil)
+	calls := inliner{find: in.Func, budget: maxInlined}
+	body := calls.list(ir.ReplaceAll(in.Nest.Body, in.Known.Lookup), nil)
 	r.Inlined = calls.used
 	declared := declaredIn(body)
-	body = structure(avoidObstacles(snapshot(body, declared)))
+	body = structure(avoidObstacles(substitute(structure(avoidObstacles(snapshot(body, declared))))))
 	if obstacle := firstObstacle(body); obstacle != nil {
 		return nil, obstacle
 	}
@@ -54,7 +59,7 @@ func Nest(in Input) (*Region, *ir.Obstacle) {
 		before := progress(body)
 		body = substitute(body)
 		counter := counter{moving: ir.WritesOf(body).Vars, kept: in.Uncounted, why: r.Uncounted}
-		body = splitAggregates(substitute(counter.list(body)))
+		body = splitAggregates(substitute(counter.list(body)), in.Dead)
 		if progress(body) == before {
 			break
 		}

@@ -8,10 +8,12 @@ import (
 )
 
 // splitAggregates replaces each local struct or array whose parts are all named outright by scalars.
-func splitAggregates(body []ir.Stmt) []ir.Stmt {
+// One that is declared outside counts as local if it is dead: its parts are then loaded at the start.
+func splitAggregates(body []ir.Stmt, dead ir.VarSet) []ir.Stmt {
 	type part struct {
 		offset int64
 		v      *ir.Var
+		place  ir.Expr
 	}
 	declared, whole := declaredIn(body), ir.VarSet{}
 	parts := map[*ir.Var][]part{}
@@ -23,7 +25,7 @@ func splitAggregates(body []ir.Stmt) []ir.Stmt {
 		path := ir.PathOf(load.Addr)
 		root, direct := path.Root.(*ir.Addr)
 		offset, fixed := path.Bytes(nil).Constant()
-		if !direct || !fixed || root.Of.T != ir.Memory || !declared[root.Of] || whole[root.Of] {
+		if !direct || !fixed || root.Of.T != ir.Memory || !declared[root.Of] && !dead[root.Of] || whole[root.Of] {
 			return nil
 		}
 		offset += path.FieldBytes()
@@ -36,7 +38,7 @@ func splitAggregates(body []ir.Stmt) []ir.Stmt {
 			}
 		}
 		v := ir.NewVar(root.Of.Name, load.T)
-		parts[root.Of] = append(parts[root.Of], part{offset, v})
+		parts[root.Of] = append(parts[root.Of], part{offset, v, load})
 		return v
 	}
 	body = prune(body, nil)
@@ -45,7 +47,17 @@ func splitAggregates(body []ir.Stmt) []ir.Stmt {
 			whole[address.Of] = true
 		}
 	}
-	return ir.Rewrite(ir.ReplaceAll(body, scalarFor), func(s ir.Stmt) []ir.Stmt {
+	var start []ir.Stmt
+	for _, v := range dead.Sorted() {
+		if whole[v] = whole[v] || !slices.ContainsFunc(ir.WritesOf(body).Stores, func(store *ir.Load) bool {
+			return ir.Uses(ir.PathOf(store.Addr).Root, &ir.Addr{Of: v})
+		}); !whole[v] {
+			for _, p := range parts[v] {
+				start = append(start, &ir.Declare{Var: p.v}, ir.Set(p.v, p.place))
+			}
+		}
+	}
+	return append(start, ir.Rewrite(ir.ReplaceAll(body, scalarFor), func(s ir.Stmt) []ir.Stmt {
 		d, ok := s.(*ir.Declare)
 		if !ok || d.Var.T != ir.Memory || whole[d.Var] {
 			return []ir.Stmt{s}
@@ -55,12 +67,7 @@ func splitAggregates(body []ir.Stmt) []ir.Stmt {
 			scalars = append(scalars, &ir.Declare{Var: p.v})
 		}
 		return scalars
-	})
-}
-
-// liveAfter shows each statement with what is live after it.
-func liveAfter(body []ir.Stmt, results ir.VarSet, visit func(s ir.Stmt, after ir.VarSet)) {
-	(&ir.Liveness{SkipDead: true, Visit: visit}).Before(body, results)
+	})...)
 }
 
 // prune removes assignments that nothing reads. With nil results, every outer variable is one.
@@ -83,18 +90,7 @@ func prune(body []ir.Stmt, results ir.VarSet) []ir.Stmt {
 		}
 		return body
 	}
-	for {
-		needed := map[ir.Stmt]bool{}
-		liveAfter(body, results, func(s ir.Stmt, after ir.VarSet) { needed[s] = needed[s] || !ir.Dead(s, after) })
-		changed := false
-		body = ir.Filter(body, func(s *ir.Assign) bool {
-			changed = changed || !needed[s]
-			return needed[s]
-		})
-		if !changed {
-			return body
-		}
-	}
+	return ir.Prune(body, results)
 }
 
 type pruned struct {
@@ -128,11 +124,12 @@ func dropUnread(body []ir.Stmt, results ir.VarSet) pruned {
 // That leaves no need to declare a scalar.
 func localize(body []ir.Stmt, results ir.VarSet) []ir.Stmt {
 	live := map[*ir.For]ir.VarSet{}
-	liveAfter(body, results, func(s ir.Stmt, after ir.VarSet) {
+	liveness := ir.Liveness{Visit: func(s ir.Stmt, after ir.VarSet) {
 		if loop, ok := s.(*ir.For); ok {
 			live[loop] = maps.Clone(after)
 		}
-	})
+	}}
+	liveness.Before(body, results)
 	var walk func(list []ir.Stmt) []ir.Stmt
 	walk = func(list []ir.Stmt) (out []ir.Stmt) {
 		for _, s := range list {

@@ -74,7 +74,9 @@ func estimate(list []ir.Stmt, middle ir.Bindings, known func(ir.Expr) bool) ir.E
 			}
 			middle[s.Counter] = midpoint(typical)[s.Counter]
 		}
-		if len(lists) > 0 {
+		if loop, ok := s.(*ir.For); ok && loop.Vector { // only inspectors are marked as yet
+			loops = ir.Plus(loops, over(count, ir.Long(4)))
+		} else if len(lists) > 0 {
 			loops = ir.Plus(loops, ir.Apply(ir.Times, count, estimate(slices.Concat(lists...), middle, known)))
 		}
 	}
@@ -96,8 +98,24 @@ func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 	return estimate(list, middle, p.Fixed)
 }
 
-// inspection estimates the loops in the guard.
-func (p *planner) inspection() ir.Expr {
-	loops := slices.DeleteFunc(slices.Clone(p.Guard.Checks), func(s ir.Stmt) bool { return !hasLoop(s) })
-	return p.regionWork(p.Top, loops)
+// weigh settles whether the plan gains, with the cost of the loops in the guard.
+func (p *planner) weigh() {
+	inspectors := slices.DeleteFunc(slices.Concat(p.Guard.Checks, p.Guard.Late), func(s ir.Stmt) bool { return !hasLoop(s) })
+	cheap := ir.True
+	if len(inspectors) > 0 {
+		cheap = atMost(ir.Apply(ir.Times, p.regionWork(p.Top, inspectors), ir.Long(leastWorkPerInspection)), p.regionWork(p.Top, p.Model.Body))
+	}
+	switch {
+	case p.IgnoreCost:
+		p.Worth = ir.True
+	case ir.Is(p.Worth, 0):
+		p.Loses = &ir.Obstacle{Code: "too-small", Message: "it does too little work to gain from threads"}
+	case p.Top.Typical(cheap, 1000) == 0 && p.Top.Typical(cheap, 30) == 0:
+		p.Loses = &ir.Obstacle{
+			Code: "costly-check", Message: "checking its subscripts at run time would cost more than threads gain",
+			Help: "declare its pointers restrict; if no two iterations touch one element, add '#pragma heddle independent'",
+		}
+	default:
+		p.Worth = ir.All(p.Worth, cheap)
+	}
 }

@@ -63,7 +63,7 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 			v := p.verdict(s, loop)
 			n, fixed := ir.IntValue(trips(loop))
 			short := fixed && n <= 8
-			found.chained = found.chained || !short && (v.Obstacle != nil || v.InMemory && v.Scratch == nil && v.Tallies == nil)
+			found.chained = found.chained || !short && (v.Obstacle != nil || v.Doubtful)
 			if !short {
 				found.jumps += jumps(loop.Counter, loop.Body...)
 			}

@@ -26,11 +26,13 @@ type Machine struct{ VectorBytes, Registers int }
 // Plan is one way to run a region.
 type Plan struct {
 	Body    []ir.Stmt
-	Buffers []Buffer
+	Buffers []model.Buffer
 	// Workers is how many chunks can run at once. No result depends on it.
 	Workers *ir.Var
 	// Worth is the condition, on the region's fixed values, that it is large enough to gain.
 	Worth ir.Expr
+	// Loses is set if it cannot gain at any likely size.
+	Loses *ir.Obstacle
 	// Vectors is set if the plan gains from a wider vector unit.
 	Vectors bool
 	// Restructured is set if it does more than share the iterations of loops.
@@ -43,13 +45,6 @@ type Plan struct {
 
 // Note is a decision about a loop, in words.
 type Note struct{ Code, Message string }
-
-// Buffer is memory that lasts for one run of the region. Bytes uses only what the guard knows.
-type Buffer struct {
-	Var       *ir.Var
-	Bytes     ir.Expr
-	PerWorker bool
-}
 
 // Share runs Body for each Chunk below Count, in any order and at the same time.
 // The scalars that Body assigns are its own, and start with the values that they have outside.
@@ -90,7 +85,8 @@ func strategies() []strategy {
 		(*planner).interchange,
 		(*planner).distribute,
 		(*planner).wavefront,
-		(*planner).shareTallies,
+		(*planner).shareChecked,
+		(*planner).foldInOrder,
 	}
 }
 
@@ -114,10 +110,7 @@ func Make(m *model.Model, options Options) *Plan {
 		return nil
 	}
 	p.Plan.Body = body
-	p.Worth = ir.All(p.Worth, ir.Apply(ir.Le, ir.Apply(ir.Times, p.inspection(), ir.Long(leastWorkPerInspection)), p.regionWork(m.Top, m.Body)))
-	if options.IgnoreCost {
-		p.Worth = ir.True
-	}
+	p.weigh()
 	return p.Plan
 }
 
@@ -212,8 +205,8 @@ func (p *planner) gainsFrom(work ir.Expr, least int64) {
 }
 
 func (p *planner) buffer(name string, bytes ir.Expr, perWorker bool) *ir.Var {
-	v := ir.NewVar(name, ir.Ptr)
-	p.Buffers = append(p.Buffers, Buffer{v, bytes, perWorker})
+	v := p.NewBuffer(name)
+	p.Buffers = append(p.Buffers, model.Buffer{Var: v, Bytes: bytes, PerWorker: perWorker})
 	return v
 }
 

@@ -78,12 +78,12 @@ func (p *planner) each(s *model.Scope, loops []ir.Stmt) (out []ir.Stmt) {
 // distribute splits a dependent loop, if much of its work is then in independent ones.
 func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 	const dependent, independent, swappable = 1, 2, 3
-	if p.alone || !p.mayReorder(loop) || p.verdict(s, loop).Obstacle == nil {
+	if p.alone || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
 	}
 	pieces, kinds := p.pieces(s, loop, func(piece *ir.For) int {
 		switch v := p.verdict(s, piece); {
-		case v.Obstacle == nil && len(v.Tallies) == 0:
+		case v.Likely():
 			return independent
 		case p.swapped(s, piece) != nil:
 			return swappable
@@ -155,7 +155,7 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 		return nil
 	}
 	inner, inside := nest[1], p.Enter(s, outer)
-	if p.verdict(s, outer).Obstacle == nil || p.verdict(inside, inner).Obstacle == nil ||
+	if p.verdict(s, outer).Likely() || p.verdict(inside, inner).Likely() || len(p.verdict(s, outer).Tallies) > 0 ||
 		!linearBounds(inner, outer.Counter) || len(outer.Locals) > 0 || len(nest) > 2 && !boundsUse(nest[2], inner.Counter) {
 		return nil
 	}

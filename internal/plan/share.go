@@ -17,7 +17,7 @@ func (p *planner) shareIndependent(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return nil
 	}
 	v := p.verdict(s, loop)
-	if v.Obstacle != nil || len(v.Tallies) > 0 {
+	if !v.Likely() {
 		return nil
 	}
 	if n, fixed := ir.IntValue(trips(loop)); fixed && n < fewTrips && p.holdsLongLoop(s, loop) {
@@ -34,16 +34,17 @@ func (p *planner) holdsLongLoop(s *model.Scope, loop *ir.For) bool {
 			return false
 		}
 		n, fixed := ir.IntValue(trips(inner))
-		return (!fixed || n >= fewTrips) && p.verdict(inside, inner).Obstacle == nil || p.holdsLongLoop(inside, inner)
+		return (!fixed || n >= fewTrips) && p.verdict(inside, inner).Likely() || p.holdsLongLoop(inside, inner)
 	})
 }
 
-func (p *planner) shareTallies(s *model.Scope, loop *ir.For) []ir.Stmt {
+// shareChecked shares a loop that needs costly copies, or a check that may well fail.
+func (p *planner) shareChecked(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.alone {
 		return nil
 	}
 	v := p.verdict(s, loop)
-	if v.Obstacle != nil || len(v.Tallies) == 0 ||
+	if v.Obstacle != nil || v.Likely() ||
 		slices.ContainsFunc(v.Tallies, func(t depend.Tally) bool { return p.Span(t.Object, true) == nil }) {
 		return nil
 	}
@@ -67,6 +68,9 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	h := &sharing{
 		planner: p, chunk: ir.NewVar("chunk", ir.I64), count: ir.NewVar("chunks", ir.I64), limit: ir.Long(maxChunks),
 		replacement: map[string]ir.Expr{},
+	}
+	for _, need := range v.Needs {
+		p.Require(need)
 	}
 	total := work(loop)
 	var copies []string

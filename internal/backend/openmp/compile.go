@@ -26,7 +26,11 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 			[]source.Edit{{Offset: r.Site.Span.End, Text: rename(fmt.Sprintf(" heddle_serial_stop(&%s, %s); } }", c.trace, started))}},
 			edits, []source.Edit{{Offset: r.Site.Span.Start, Text: open}})
 	}
-	top, err := unit.Expand([]byte(runtime.Team() + runtime.Arithmetic + w.needs.String() + w.top.String()))
+	support := ""
+	if w.usesTeam {
+		support = runtime.Team() + runtime.Arithmetic
+	}
+	top, err := unit.Expand([]byte(support + w.needs.String() + w.top.String()))
 	if err != nil {
 		return nil, fmt.Errorf("preprocessing generated code: %v", err) //nolint:errorlint // it is no fault of the user's
 	}

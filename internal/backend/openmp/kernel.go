@@ -6,6 +6,7 @@ import (
 
 	"heddle/internal/backend/cprint"
 	"heddle/internal/ir"
+	"heddle/internal/model"
 	"heddle/internal/plan"
 )
 
@@ -15,8 +16,9 @@ type kernel struct {
 	Variant
 	layout
 	plan    *plan.Plan
-	buffers []plan.Buffer
+	buffers []model.Buffer
 	team    *ir.Var
+	aliased ir.VarSet
 
 	name   string
 	params []*ir.Var
@@ -53,7 +55,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	p := k.printer(k.dialect(k.Target, body))
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
 	p.Line("static %s", k.attributes(k.Target))
-	p.Line("void %s(%s) {", name, parameters(p, params, true))
+	p.Line("void %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
 	if p.Clang && k.features != nil {
 		p.Line("#pragma clang fp contract(off)")
 	}
@@ -78,7 +80,7 @@ func (k *kernel) outline(share *plan.Share) *launch {
 			return "chunk"
 		}
 		prefix := ""
-		if slices.ContainsFunc(k.buffers, func(b plan.Buffer) bool { return b.Var == v && b.PerWorker }) {
+		if slices.ContainsFunc(k.buffers, func(b model.Buffer) bool { return b.Var == v && b.PerWorker }) {
 			prefix, v = "own + ", k.offsets[v]
 		}
 		l.frame = append(l.frame, v)

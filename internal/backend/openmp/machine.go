@@ -66,7 +66,11 @@ func (v Variant) attributes(target toolchain.Target) string {
 	if isClang(target) {
 		attributes = append(attributes, "__min_vector_width__("+strconv.Itoa(8*v.VectorBytes)+")")
 	} else {
-		options := `"O3", "no-tree-loop-distribute-patterns", "no-loop-unroll-and-jam", "no-loop-interchange"`
+		// The plan has chosen the order of the loops. gcc 12 also gets loop distribution wrong under
+		// restrict, and drops calls whose stores it has rebased on a null pointer.
+		attributes = append(attributes, "__noipa__")
+		options := `"O3", "no-tree-loop-distribution", "no-tree-loop-distribute-patterns", "no-loop-unroll-and-jam", ` +
+			`"no-loop-interchange", "no-delete-null-pointer-checks"`
 		if v.keepsProducts(target) {
 			options += `, "fp-contract=off"`
 		}

@@ -21,6 +21,8 @@ type Region struct {
 	Site    *ir.Site
 	Guard   *model.Guard
 	Results []*ir.Var
+	// Sources are the fingerprints of the other files whose functions it holds.
+	Sources []string
 	// Plans has one plan for each of the first few Variants.
 	Plans []*plan.Plan
 }
@@ -59,7 +61,7 @@ func Unnamed(site *ir.Site, body []ir.Stmt, results []*ir.Var) *ir.Var {
 		if v.EntryOf != nil {
 			v = v.EntryOf
 		}
-		if site.Names[v] == "" && !v.FileScope {
+		if site.Names[v] == "" && !v.FileScope && !v.External {
 			return v
 		}
 	}
@@ -80,7 +82,12 @@ func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
 		w.globals[v] = w.name("global")
 		t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
 		fmt.Fprintf(&w.top, "typedef %s %[2]s_type __attribute__((__may_alias__));\nstatic %[2]s_type *%[2]s(void);\n", t, w.globals[v])
-		fmt.Fprintf(&w.bottom, "static %[1]s_type *%[1]s(void) { return (%[1]s_type *)&%s; }\n", w.globals[v], users(v.Name))
+		name := users(v.Name)
+		if !v.FileScope { // only another file declares it
+			name = w.name("elsewhere")
+			fmt.Fprintf(&w.bottom, "extern char %s[] __asm__(%s);\n", name, cprint.Quote(v.Name))
+		}
+		fmt.Fprintf(&w.bottom, "static %[1]s_type *%[1]s(void) { return (%[1]s_type *)&%s; }\n", w.globals[v], name)
 	}
 	return "(*" + w.globals[v] + "())"
 }
@@ -125,11 +132,11 @@ func (w *Writer) arguments(site *ir.Site, in inputs) (args []string) {
 	return args
 }
 
-func parameters(p *cprint.Printer, vars []*ir.Var, restrict bool) string {
+func parameters(p *cprint.Printer, vars []*ir.Var, restrict func(*ir.Var) bool) string {
 	var list []string
 	for _, v := range vars {
 		declaration := p.Declaration(v)
-		if restrict {
+		if restrict != nil && restrict(v) {
 			declaration = strings.Replace(declaration, "*", "*__restrict ", 1)
 		}
 		list = append(list, declaration)
@@ -143,16 +150,26 @@ func parameters(p *cprint.Printer, vars []*ir.Var, restrict bool) string {
 // test writes a function that returns whether the assumptions hold, and returns its call.
 func (w *Writer) test(site *ir.Site, kind, qualifiers string, list []ir.Stmt) string {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
-	list = in.byAddress(list)
+	list = ir.Prune(in.byAddress(list), nil)
 	in.vars = ir.ReadFirst(list).Sorted()
 	name, p := w.name(kind), w.printer(cprint.Dialect{})
-	p.Line("%s int %s(%s) {", qualifiers, name, parameters(p, in.vars, false))
+	p.Line("%s int %s(%s) {", qualifiers, name, parameters(p, in.vars, nil))
 	p.Declare(list, in.vars)
 	p.List(list)
 	p.Line("return 1;")
 	p.Line("}")
 	w.top.WriteString(p.String())
 	return name + "(" + strings.Join(w.arguments(site, in), ", ") + ")"
+}
+
+// Export lets regions in other files check that this file, with the fingerprint, is in the program.
+func (w *Writer) Export(fingerprint string) { w.sourceSymbol(fingerprint, "", " = 1") }
+
+func (w *Writer) sourceSymbol(fingerprint, storage, value string) string {
+	name := prefix + "source_" + fingerprint
+	w.printer(cprint.Dialect{}).Needs[fmt.Sprintf(`%s const char %s __asm__("heddle.source.%s") __attribute__((__weak__, __used__))%s;`+"\n",
+		storage, name, fingerprint, value)] = true
+	return name
 }
 
 // call is what a site does to run a region.
@@ -171,6 +188,9 @@ func (w *Writer) region(r *Region) call {
 		c.trace, cprint.Quote(r.Site.Pos.File), cprint.Quote(r.Site.Function), r.Site.Pos.Line, r.Site.EndLine)
 	if worth := r.Plans[0].Worth; !ir.Is(worth, 1) {
 		c.attempt = w.test(r.Site, "large", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
+	}
+	for _, source := range r.Sources {
+		c.attempt += "&" + w.sourceSymbol(source, "extern", "") + " && "
 	}
 	var stores []ir.Stmt
 	var outputs []*ir.Var
@@ -194,7 +214,7 @@ type layout struct {
 	offsets        map[*ir.Var]*ir.Var
 }
 
-func layOut(buffers []plan.Buffer, body []ir.Stmt) layout {
+func layOut(buffers []model.Buffer, body []ir.Stmt) layout {
 	l := layout{shared: ir.NewVar("shared", ir.I64), worker: ir.NewVar("own", ir.I64), offsets: map[*ir.Var]*ir.Var{}}
 	l.setup = []ir.Stmt{ir.Set(l.shared, ir.Long(0)), ir.Set(l.worker, ir.Long(0))}
 	used := ir.Mentioned(body)
@@ -220,10 +240,8 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	all, given := slices.Clone(guard), slices.Clone(outputs)
 	var kernels []*kernel
 	for i, chosen := range r.Plans {
-		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: chosen.Buffers, team: ir.NewVar("team", ir.Ptr)}
-		if r.Guard.Spans != nil {
-			k.buffers = append(slices.Clip(k.buffers), plan.Buffer{Var: r.Guard.Spans, Bytes: r.Guard.SpanBytes})
-		}
+		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: slices.Concat(chosen.Buffers, r.Guard.Buffers), team: ir.NewVar("team", ir.Ptr)}
+		k.aliased = r.Guard.Aliased
 		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
 		k.name, k.params = k.function("kernel", body)
@@ -233,9 +251,12 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		}
 		all = append(slices.Concat(all, k.setup, late), &ir.Opaque{Reads: k.params})
 	}
+	guard = ir.Prune(guard, ir.ReadFirst(all[len(guard):]))
+	all = slices.Concat(guard, all[len(r.Guard.Setup)+len(r.Guard.Checks):])
 	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
 	name, p := w.name("run"), w.printer(cprint.Dialect{})
-	p.Line("static __attribute__((__noinline__)) int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), false))
+	p.Line("static %s", kernels[0].attributes(w.Target))
+	p.Line("int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), nil))
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)

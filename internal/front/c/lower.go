@@ -41,7 +41,7 @@ func hash(text string) []byte {
 	return sum[:6]
 }
 
-func lowerFile(t *text, tree *cc.AST, pieces []*piece, sites map[int]*ir.Site, target toolchain.Target) []*ir.Func {
+func lowerFile(t *text, tree *cc.AST, pieces []*piece, sites map[int]*ir.Site, target toolchain.Target) ([]*ir.Func, map[string]*ir.Var) {
 	l := &lowerer{
 		text: t, tree: tree, target: target, sites: sites, order: &evaluation{},
 		globals: map[string]*ir.Var{}, locals: map[*cc.Declarator]*ir.Var{}, constants: map[*ir.Var]ir.Expr{},
@@ -66,7 +66,7 @@ func lowerFile(t *text, tree *cc.AST, pieces []*piece, sites map[int]*ir.Site, t
 	for v := range l.stale {
 		v.Fresh = false
 	}
-	return funcs
+	return funcs, l.globals
 }
 
 // settleGlobals finds the file's own scalars that no pointer can reach.
@@ -95,6 +95,7 @@ func (l *lowerer) function(def *cc.FunctionDefinition, p *piece) *ir.Func {
 	d := def.Declarator
 	signature := d.Type().(*cc.FunctionType)
 	l.fn = &ir.Func{Name: d.Name(), Pos: l.originOf(def).Pos, EndLine: l.text.tokens[p.last].pos.Line}
+	l.fn.Internal = d.IsInline() || l.isStatic(d)
 	l.onReturn = &ir.Label{Name: "return"}
 	switch {
 	case signature.IsVariadic():
@@ -117,6 +118,14 @@ func (l *lowerer) function(def *cc.FunctionDefinition, p *piece) *ir.Func {
 	})
 	l.fn.Body = []ir.Stmt{&ir.Block{Label: l.onReturn, Body: body}}
 	return l.fn
+}
+
+// isStatic reports whether a name at file scope has internal linkage.
+func (l *lowerer) isStatic(d *cc.Declarator) bool {
+	return d.IsStatic() || slices.ContainsFunc(l.tree.Scope.Nodes[d.Name()], func(n cc.Node) bool {
+		other, ok := n.(*cc.Declarator)
+		return ok && other.IsStatic()
+	})
 }
 
 func (l *lowerer) isWeak(name string) bool {
@@ -156,7 +165,11 @@ func (l *lowerer) variable(d *cc.Declarator) *ir.Var {
 	v.Exposed = v.T == ir.Memory || global && !d.IsStatic() || hasAttribute(d.Type(), "cleanup") || hasAttribute(d.Type(), "alias")
 	v.Fresh = v.T == ir.Ptr && !v.Exposed
 	v.Restrict = v.T == ir.Ptr && d.IsParam() && l.isRestrict(d)
+	if t := declaredType(d); t.Kind() == cc.Array {
+		v.Bytes = fixedSize(t)
+	}
 	if global {
+		v.External = !l.isStatic(d) && !d.IsThreadLocal()
 		v.FileScope = len(l.tree.Scope.Nodes[d.Name()]) > 0
 		l.globals[d.Name()] = v
 	} else {

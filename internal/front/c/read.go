@@ -27,6 +27,9 @@ type File struct {
 	// Unreadable names the place and cause of each part that was set aside.
 	Unreadable []string
 
+	// Globals are the variables at file scope that the functions use, by name.
+	Globals map[string]*ir.Var
+
 	text *text
 }
 
@@ -43,7 +46,7 @@ func Read(preprocessed []byte, target toolchain.Target, always bool) *File {
 	cause := "heddle could not parse this file"
 	if tree := f.parse(pieces, target); tree != nil {
 		cause = "the loop stands inside a construct that heddle cannot read"
-		f.Funcs = lowerFile(t, tree, pieces, sites, target)
+		f.Funcs, f.Globals = lowerFile(t, tree, pieces, sites, target)
 	}
 	lowered := map[*ir.Site]bool{}
 	for _, fn := range f.Funcs {

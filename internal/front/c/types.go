@@ -103,6 +103,17 @@ func (l *lowerer) sizeOf(t cc.Type) ir.Expr {
 	return ir.Apply(ir.Mul, ir.Long(array.Len()), l.sizeOf(array.Elem()))
 }
 
+// fixedSize returns the bytes in a type, or 0 if they are not known here.
+func fixedSize(t cc.Type) int64 {
+	if array, ok := t.(*cc.ArrayType); ok {
+		if array.IsVLA() || array.IsIncomplete() {
+			return 0
+		}
+		return max(array.Len(), 0) * fixedSize(array.Elem())
+	}
+	return max(t.Size(), 0)
+}
+
 // length returns the variable that holds a variable-length array's length.
 func (l *lowerer) length(array *cc.ArrayType) *ir.Var {
 	node := array.SizeExpression()
