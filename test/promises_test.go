@@ -48,7 +48,7 @@ func TestPromises(t *testing.T) {
 		{"errno", testkit.GCC, both, nil},
 		{"rounding", testkit.GCC, both, []string{"-frounding-math"}},
 		{"fork", testkit.GCC, both, nil},
-		{"signals", testkit.GCC, ccOnly, nil},
+		{"signals", testkit.GCC, both, nil},
 		{"large_private_array", testkit.GCC, both, nil},
 	} {
 		t.Run(c.name+"/"+c.compiler, func(t *testing.T) {

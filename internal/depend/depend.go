@@ -57,7 +57,7 @@ type Relation func(a, b *model.Access) string
 func (d Analysis) Conflict(first, second []*model.Access, related Relation) (a, b *model.Access) {
 	for _, a := range first {
 		for _, b := range second {
-			if a.Array != b.Array || !a.Write && !b.Write {
+			if !a.Write && !b.Write || !a.Near(b) {
 				continue
 			}
 			if relation := related(a, b); relation != "" && d.Meet(a, b, relation) {
@@ -123,8 +123,11 @@ func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Acce
 		if a == nil {
 			continue
 		}
-		cond := d.isScratch(o, inside, byObject[o])
 		tally, sums := d.tally(o, byObject[o])
+		var cond ir.Expr
+		if !sums {
+			cond = d.isScratch(o, inside, byObject[o])
+		}
 		if promised && cond == nil && (!sums || !a.Exact()) {
 			continue
 		}

@@ -41,7 +41,8 @@ func (d Analysis) accumulation(value, place ir.Expr) (ir.Expr, *combiner) {
 		case *ir.Cond:
 			valid = len(along) == 2 && !ir.Uses(e.If, place)
 		case *ir.Intrinsic:
-			valid = valid && e.T == t && slices.Contains([]string{"fmin", "fmax", "fminf", "fmaxf"}, e.Name) && agree(combiner{intrinsic: e.Name})
+			valid = valid && e.T == t && slices.Contains([]string{"fmin", "fmax", "fminf", "fmaxf"}, e.Name) && agree(combiner{intrinsic: e.Name}) &&
+				(d.Reassociate || slices.ContainsFunc(e.Args, isMagnitude)) // they may return either of -0 and +0
 		case *ir.Binary:
 			op := e.Op
 			if op == ir.Sub && valid && along[0] == e.X {
@@ -74,6 +75,32 @@ func (d Analysis) accumulation(value, place ir.Expr) (ir.Expr, *combiner) {
 		return nil, nil
 	}
 	return value, found
+}
+
+func isMagnitude(e ir.Expr) bool {
+	call, ok := e.(*ir.Intrinsic)
+	return ok && (call.Name == "fabs" || call.Name == "fabsf")
+}
+
+// logical matches `x = cond && x` or its like with ||, as a statement that every iteration runs.
+// In `x && cond`, x may be what keeps cond from faulting.
+func logical(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
+	at := slices.IndexFunc(body, func(s ir.Stmt) bool { return assigns(s, x) })
+	if at < 0 || mentions(body, x) != 2 || !x.T.IsInteger() {
+		return Fold{}, nil
+	}
+	value := body[at].(*ir.Assign).Value
+	if c, ok := value.(*ir.Convert); ok {
+		value = c.X
+	}
+	test, ok := value.(*ir.Binary)
+	if !ok || test.Op != ir.AndAlso && test.Op != ir.OrElse ||
+		!ir.Same(test.Y, ir.NonZero(x)) && (!ir.Same(test.X, ir.NonZero(x)) || ir.Risky(test.Y)) {
+		return Fold{}, nil
+	}
+	return Fold{What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x}, Merge: func(part ir.Bindings) []ir.Stmt {
+		return []ir.Stmt{ir.Set(x, ir.To(x.T, ir.Apply(test.Op, ir.NonZero(x), ir.NonZero(part[x]))))}
+	}}, body
 }
 
 func wrapping(e ir.Expr) ir.Expr {

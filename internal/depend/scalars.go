@@ -30,6 +30,9 @@ func (d Analysis) scalars(v *Verdict, accesses []*model.Access) {
 		}
 		fold, body := d.reduction(x, loop.Body)
 		if body == nil {
+			fold, body = logical(x, loop.Body)
+		}
+		if body == nil {
 			fold, body = selection(x, loop.Body, outliving, carried)
 		}
 		if body == nil {

@@ -158,8 +158,11 @@ func (j *job) attempt(r *candidate) bool {
 		j.planned(r)
 	}
 	j.regions = append(j.regions, r)
-	return !r.model.Guard.Doubtful && r.region().Sources == nil || j.Goal == Parallelize
+	return !r.model.Guard.Doubtful || j.Goal == Parallelize || len(slices.Collect(ir.Stmts(r.model.Body))) > maxPlannedTwice
 }
+
+// maxPlannedTwice bounds the nests whose inner loops get regions too, for when the guard fails.
+const maxPlannedTwice = 100
 
 func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Site.Barred }
 
@@ -188,26 +191,21 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 }
 
 func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	var plans []*plan.Plan
+	var machines []plan.Machine
 	for _, variant := range openmp.Variants(j.target) {
-		p := plan.Make(r.model, plan.Options{Reassociate: j.Options.Reassociate, IgnoreCost: j.Options.IgnoreCost, Machine: variant.Machine})
-		if p == nil {
-			break
-		}
-		if p.Loses != nil {
-			return p.Loses
-		}
-		if plans = append(plans, p); !p.Vectors {
-			break
-		}
+		machines = append(machines, variant.Machine)
 	}
+	plans := plan.Make(r.model, plan.Options{Reassociate: j.Options.Reassociate, IgnoreCost: j.Options.IgnoreCost}, machines)
 	if plans == nil {
 		return nil
 	}
+	if plans[0].Loses != nil {
+		return plans[0].Loses
+	}
 	if v := openmp.Unnamed(r.nest.Site, r.form.Body, r.form.Results); v != nil {
 		return &ir.Obstacle{
-			Code: "call", Message: fmt.Sprintf("a function that it calls keeps '%s' between calls", v.Name),
-			Help: fmt.Sprintf("pass '%s' as an argument, or declare it outside the function", v.Name),
+			Code: "hidden-static", Message: fmt.Sprintf("it uses the static variable '%s', which cannot be named before the loop", v.Name),
+			Help: fmt.Sprintf("declare '%s' before the loop, or in a header", v.Name),
 		}
 	}
 	if r.plans = plans; j.rewriter != nil {

@@ -22,6 +22,9 @@ type rewriter struct {
 	tokens []lex.Token
 	placed []openmp.Placed
 	used   []pin.Lines
+
+	refused []*candidate
+	notes   []string
 }
 
 func newRewriter(j *job) (*rewriter, error) {
@@ -31,6 +34,15 @@ func newRewriter(j *job) (*rewriter, error) {
 
 // place says why a region cannot be written into the source, or else records it.
 func (w *rewriter) place(r *candidate) *ir.Obstacle {
+	obstacle := w.tryPlace(r)
+	if obstacle != nil && obstacle.Help != "" && !slices.ContainsFunc(w.refused, func(outer *candidate) bool { return outer.owns(r.nest.Site) }) {
+		w.refused = append(w.refused, r)
+		w.notes = append(w.notes, fmt.Sprintf("%s: left as it is: %s; %s", r.nest.Site.Pos, obstacle.Message, obstacle.Help))
+	}
+	return obstacle
+}
+
+func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 	if obstacle := w.needsRuntime(r); obstacle != nil {
 		return obstacle
 	}
@@ -40,7 +52,7 @@ func (w *rewriter) place(r *candidate) *ir.Obstacle {
 	at, ok := w.file.Locate(r.nest.Site, w.tokens)
 	if !ok {
 		return &ir.Obstacle{
-			Code: "macro", Message: "the loop comes from a macro or header, or has a pragma of its own, so no text can go before it",
+			Code: "macro", Message: "the loop comes from a macro or header, has a pragma of its own or follows a #line, so no text can go before it",
 			Help: "build with 'heddle cc', which needs no edit",
 		}
 	}
@@ -64,9 +76,11 @@ func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
 	switch {
 	case w.file.Mentions("fork", "daemon"):
 		what = "forks, and OpenMP's threads do not survive that"
+	case w.file.Mentions("sigprocmask", "pthread_sigmask", "sigwait", "sigwaitinfo", "signalfd", "sigsuspend", "sigaction", "signal"):
+		what = "handles signals, which OpenMP's threads would receive too"
 	case floating && w.file.Mentions("fesetround", "fetestexcept", "feenableexcept", "fesetenv", "fegetexceptflag", "_mm_setcsr"):
 		what = "uses the floating-point environment, which OpenMP's threads do not share"
-	case errno && w.file.Mentions("__errno_location"):
+	case errno && w.file.Mentions("__errno_location", "perror", "err", "warn"):
 		what = "uses errno, which OpenMP's threads do not share"
 	default:
 		return nil
@@ -101,11 +115,14 @@ func (w *rewriter) asDirective(r *candidate, at int) (private []*ir.Var, ok bool
 	if loop == nil || !counted || !(depend.Analysis{Model: r.model}).Loop(r.model.Top, loop).Free() {
 		return nil, false
 	}
+	if slices.ContainsFunc(ir.Mentioned(r.form.Body).Sorted(), func(v *ir.Var) bool { return v.PerThread }) {
+		return nil, false
+	}
 	carried := ir.ReadFirst([]ir.Stmt{written})
 	for _, v := range ir.WritesOf(r.nest.Body).Vars.Sorted() {
 		switch {
 		case v.Name == m[1] && carried[v]:
-			if assignments(written.Body, v) != 1 {
+			if assignments(written.Body, v) != 1 || v.Enum { // gcc 12 crashes on an enum
 				return nil, false
 			}
 		case carried[v]:
@@ -126,10 +143,12 @@ func assignments(list []ir.Stmt, v *ir.Var) (n int) {
 	return n
 }
 
+var definition = regexp.MustCompile(`^-D(\w+)`)
+
 // rewrite returns the new text, or nil, and what the user should know. The unit is as the user gave it.
 func (w *rewriter) rewrite(given toolchain.Unit) (output []byte, notes []string, err error) {
-	if w.placed == nil {
-		return nil, nil, nil
+	if notes = w.notes; w.placed == nil {
+		return nil, notes, nil
 	}
 	dormant, err := pin.Dormant(given)
 	if err != nil {
@@ -143,6 +162,14 @@ func (w *rewriter) rewrite(given toolchain.Unit) (output []byte, notes []string,
 		return nil, append(notes, fmt.Sprintf("%s: left unchanged: %v", w.file.Name, err)), nil
 	}
 	s := openmp.Source{Text: w.text, Preprocessed: w.preprocessed, Top: pins.Top, Bottom: pins.Bottom, Edits: pins.Edits}
+	for i, flag := range given.Flags {
+		if flag == "-D" && i+1 < len(given.Flags) {
+			flag += given.Flags[i+1]
+		}
+		if m := definition.FindStringSubmatch(flag); m != nil {
+			s.Macros = append(s.Macros, m[1])
+		}
+	}
 	const probe = "heddle_sees_its_place"
 	probed, err := w.Unit.Preprocess("-D__LINE__="+probe, "-D__FILE__="+probe)
 	if err != nil || bytes.Contains(probed, []byte(probe)) || pins.Edits != nil {

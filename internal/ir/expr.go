@@ -21,8 +21,10 @@ type Var struct {
 	Restrict  bool // while it is in scope, nothing else reaches what it points to
 	Fresh     bool // it only ever holds blocks that were allocated for it alone
 
-	External bool  // other files know it by its name
-	Bytes    int64 // the size of an aggregate, where that is fixed and known
+	PerThread bool  // each thread has its own
+	Enum      bool  // its type is an enumeration
+	External  bool  // other files know it by its name
+	Bytes     int64 // the size of an aggregate, where that is fixed and known
 
 	// EntryOf marks a constant that holds another variable's value on entry to a region.
 	EntryOf *Var

@@ -24,10 +24,9 @@ const (
 	questionsPerSolver    = 20_000
 )
 
-// Solver answers questions, and remembers its answers. It serves one goroutine.
+// Solver answers questions. It serves one goroutine.
 type Solver struct {
 	ctx       *C.isl_ctx
-	empty     map[string]bool
 	questions int
 	// Exhausted is set once an answer was cautious for lack of budget.
 	Exhausted bool
@@ -38,7 +37,7 @@ func NewSolver() *Solver {
 	ctx := C.isl_ctx_alloc()
 	C.isl_options_set_on_error(ctx, C.ISL_ON_ERROR_CONTINUE)
 	C.isl_ctx_set_max_operations(ctx, operationsPerQuestion)
-	return &Solver{ctx: ctx, empty: map[string]bool{}}
+	return &Solver{ctx: ctx}
 }
 
 // Close frees the solver.
@@ -63,14 +62,9 @@ func (s *Solver) proved(answer C.isl_bool) bool {
 
 // Empty reports whether the set is proved to have no point.
 func (s *Solver) Empty(set string) bool {
-	empty, known := s.empty[set]
-	if !known {
-		points := s.read(set)
-		defer C.isl_set_free(points)
-		empty = s.proved(C.isl_set_is_empty(points))
-		s.empty[set] = empty
-	}
-	return empty
+	points := s.read(set)
+	defer C.isl_set_free(points)
+	return s.proved(C.isl_set_is_empty(points))
 }
 
 // Uncovered returns the condition on the parameters under which some point of the set lies in

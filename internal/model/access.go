@@ -190,10 +190,10 @@ func samePlace(a, b *Access) string {
 
 // Meet reports whether two accesses may touch one place, in iterations that are related as given.
 func (m *Model) Meet(a, b *Access, relation string) bool {
-	if a.Array != b.Array {
+	if !a.Near(b) {
 		return false
 	}
-	// Questions about one subscript are weaker, but they recur, and the solver remembers them.
+	// Questions about one subscript are weaker, but they recur, and answers are remembered.
 	for i := range a.subs {
 		if len(a.subs) > 1 && m.impossible(sameElement(a.subs[i], b.subs[i])+" and "+relation) {
 			return false
@@ -237,15 +237,20 @@ func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access)
 	}
 	var covers []string
 	for _, a := range accesses {
+		if !a.Near(b) || !a.Exact() {
+			continue
+		}
 		formula, from := relation(a)
-		if a.Array != b.Array || !a.Exact() || !a.Scope.ExactBelow(from) || m.differ(a, b) {
+		if !a.Scope.ExactBelow(from) {
 			continue
 		}
 		formula += " and " + First.rename(a.Scope.formulaBelow(from))
 		for i, s := range a.subs {
 			formula += First.rename(fmt.Sprintf(" and %s and x%d = %s", strings.Join(append([]string{"true"}, s.constraints...), " and "), i, s.text))
 		}
-		covers = append(covers, set(formula, dims...))
+		if cover := set(formula, dims...); !slices.Contains(covers, cover) {
+			covers = append(covers, cover)
+		}
 	}
 	return m.unless(m.solver.Uncovered(set(iterations, dims...), covers, set(m.usual(b.Scope))))
 }
@@ -286,14 +291,19 @@ func (m *Model) usual(s *Scope) string {
 	return strings.Join(append(c.constraints, s.formula()), " and ")
 }
 
-// differ reports whether some subscript keeps two accesses apart in all iterations.
-func (m *Model) differ(a, b *Access) bool {
+// Near reports whether two accesses are to one array, with no constant subscripts that differ.
+// Only those are worth a question.
+func (a *Access) Near(b *Access) bool {
+	if a.Array != b.Array {
+		return false
+	}
 	for i := range a.subs {
-		if m.impossible(sameElement(a.subs[i], b.subs[i])) {
-			return true
+		x, xFixed := a.subs[i].Constant()
+		if y, yFixed := b.subs[i].Constant(); xFixed && yFixed && x != y {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // Last returns the relation that the side's iteration is the loop's last.

@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,16 +17,24 @@ const parameterLimit = 1 << 40
 
 func counterName(v *ir.Var) string { return fmt.Sprintf("@c%d", v.ID) }
 
-var namePattern = regexp.MustCompile(`\b(?:[abz][cu]|p)\d+\b`)
+// namesIn returns the distinct names of counters, auxiliary values and parameters in a formula.
+func namesIn(formula string) (names []string) {
+	for word := range strings.FieldsFuncSeq(formula, func(c rune) bool { return (c < 'a' || c > 'z') && (c < '0' || c > '9') }) {
+		if last := word[len(word)-1]; last <= '9' && word[0] > '9' && word[0] != 'x' && !slices.Contains(names, word) {
+			names = append(names, word)
+		}
+	}
+	return names
+}
 
 // set returns the set with the given dimensions. Other values of an iteration are
 // quantified away, and parameters stay free.
 func set(formula string, dims ...string) string {
 	formula = strings.ReplaceAll(formula, "@", "z")
 	var params, hidden []string
-	for _, name := range namePattern.FindAllString(formula, -1) {
+	for _, name := range namesIn(formula) {
 		switch {
-		case slices.Contains(dims, name) || slices.Contains(params, name) || slices.Contains(hidden, name):
+		case slices.Contains(dims, name):
 		case name[0] == 'p':
 			params = append(params, name)
 		default:
@@ -42,9 +49,13 @@ func set(formula string, dims ...string) string {
 
 // impossible reports whether no values satisfy the formula.
 func (m *Model) impossible(formula string) bool {
-	formula = strings.ReplaceAll(formula, "@", "z")
-	names := slices.Compact(slices.Sorted(slices.Values(namePattern.FindAllString(formula, -1))))
-	return m.solver.Empty(fmt.Sprintf("{ [%s] : %s }", strings.Join(names, ","), formula))
+	answer, known := m.answers[formula]
+	if !known {
+		text := strings.ReplaceAll(formula, "@", "z")
+		answer = m.solver.Empty(fmt.Sprintf("{ [%s] : %s }", strings.Join(namesIn(text), ","), text))
+		m.answers[formula] = answer
+	}
+	return answer
 }
 
 // possible returns the condition under which some iteration satisfies the formula, or nil.
@@ -116,7 +127,7 @@ func (c *clause) proves(p ir.Poly, t ir.Type) bool {
 
 // withLimits adds what is known of the parameters in a formula.
 func (m *Model) withLimits(formula string) string {
-	for _, name := range namePattern.FindAllString(formula, -1) {
+	for _, name := range namesIn(formula) {
 		if e := m.params[name]; e != nil {
 			least, greatest, _ := limits(e)
 			formula += fmt.Sprintf(" and %d <= %s <= %d", least, name, greatest)

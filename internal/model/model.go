@@ -40,6 +40,7 @@ type Model struct {
 	unhoisted  ir.Bindings
 	early      []*Access // the loads that the guard makes for the body
 	arrays     map[string]*Array
+	answers    map[string]bool
 	required   map[string]bool
 	objects    []*Object
 }
@@ -87,7 +88,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	m := &Model{
 		Top: &Scope{}, solver: solver, facts: facts, writes: ir.WritesOf(body), inputs: ir.VarSet{},
 		params: map[string]ir.Expr{}, names: map[string]string{}, conditions: map[string]ir.Expr{}, ranges: map[string]*Range{},
-		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{}, required: map[string]bool{},
+		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{}, required: map[string]bool{}, answers: map[string]bool{},
 	}
 	mentioned := ir.Mentioned(body)
 	for v := range mentioned {

@@ -98,13 +98,13 @@ func (v *values) choice(s *ir.If) []ir.Stmt {
 	}
 	then, otherwise := v.branch(), v.branch()
 	s = &ir.If{Cond: cond, Then: then.list(s.Then), Else: otherwise.list(s.Else)}
-	stable := !v.forget(s).Changes(cond, v.moving)
+	changes := v.forget(s).Changes
 	for x, a := range then.known {
 		switch b := otherwise.known[x]; {
 		case b == nil:
 		case ir.Same(a, b):
 			v.known[x] = a
-		case stable:
+		case !changes(ir.Choose(cond, a, b), v.moving):
 			v.learn(x, ir.Choose(cond, a, b))
 		}
 	}

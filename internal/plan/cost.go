@@ -95,7 +95,8 @@ func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 	for _, loop := range s.Loops() {
 		middle[loop.Counter] = midpoint(with(loop, middle.In(loop.Lo), middle.In(loop.Hi)))[loop.Counter]
 	}
-	return estimate(list, middle, p.Fixed)
+	late := ir.WritesOf(p.Guard.Checks).Vars
+	return estimate(list, middle, func(e ir.Expr) bool { return p.Fixed(e) && !late.UsedIn(e) })
 }
 
 // weigh settles whether the plan gains, with the cost of the loops in the guard.

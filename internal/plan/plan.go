@@ -17,7 +17,6 @@ import (
 // Options are the choices that shape a plan.
 type Options struct {
 	Reassociate, IgnoreCost bool
-	Machine                 Machine
 }
 
 // Machine describes the vector unit that a plan is for.
@@ -90,11 +89,26 @@ func strategies() []strategy {
 	}
 }
 
-// Make plans a region. It returns nil if no part can run on threads.
-func Make(m *model.Model, options Options) *Plan {
+// Make plans a region for the first machine, and for the others if wider vectors would help.
+// It returns no plan if no part can run on threads.
+func Make(m *model.Model, options Options, machines []Machine) (plans []*Plan) {
+	verdicts := map[*ir.For]*depend.Verdict{}
+	for _, machine := range machines {
+		p := planFor(m, options, machine, verdicts)
+		if p == nil {
+			break
+		}
+		if plans = append(plans, p); !p.Vectors || p.Loses != nil {
+			break
+		}
+	}
+	return plans
+}
+
+func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *Plan {
 	p := &planner{
-		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: options.Machine,
-		verdicts:  map[*ir.For]*depend.Verdict{},
+		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: machine,
+		verdicts:  verdicts,
 		fusedInto: map[*ir.Site][]*ir.Site{},
 		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}},
 	}

@@ -20,7 +20,8 @@ func (p *planner) shareIndependent(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if !v.Likely() {
 		return nil
 	}
-	if n, fixed := ir.IntValue(trips(loop)); fixed && n < fewTrips && p.holdsLongLoop(s, loop) {
+	if n, fixed := ir.IntValue(trips(loop)); fixed && n < fewTrips && !p.IgnoreCost && p.holdsLongLoop(s, loop) {
+		p.note(loop, "few-iterations", "it has too few iterations to share, so the loops inside it are shared instead")
 		return nil
 	}
 	return p.share(s, loop, v)

@@ -54,7 +54,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	name, params = k.Writer.name(kind), ir.ReadFirst(body).Sorted()
 	p := k.printer(k.dialect(k.Target, body))
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
-	p.Line("static %s", k.attributes(k.Target))
+	p.Line("static %s", k.attributes(k.Target, body))
 	p.Line("void %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
 	if p.Clang && k.features != nil {
 		p.Line("#pragma clang fp contract(off)")

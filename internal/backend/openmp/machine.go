@@ -61,7 +61,7 @@ func (v Variant) keepsProducts(target toolchain.Target) bool {
 	return v.features != nil || target.NoContraction
 }
 
-func (v Variant) attributes(target toolchain.Target) string {
+func (v Variant) attributes(target toolchain.Target, body []ir.Stmt) string {
 	attributes, features := []string{"__noinline__"}, v.features
 	if isClang(target) {
 		attributes = append(attributes, "__min_vector_width__("+strconv.Itoa(8*v.VectorBytes)+")")
@@ -74,6 +74,9 @@ func (v Variant) attributes(target toolchain.Target) string {
 		if v.keepsProducts(target) {
 			options += `, "fp-contract=off"`
 		}
+		if v.mayFuseUnasked(target) && multipliesComplex(body) { // a barrier cannot reach inside the product
+			options += `, "no-tree-vectorize", "no-tree-loop-vectorize", "no-tree-slp-vectorize"`
+		}
 		attributes = append(attributes, "__optimize__("+options+")")
 		if v.VectorBytes == 64 {
 			features = append(slices.Clip(features), "prefer-vector-width=512")
@@ -85,13 +88,23 @@ func (v Variant) attributes(target toolchain.Target) string {
 	return "__attribute__((" + strings.Join(attributes, ", ") + "))"
 }
 
+// mayFuseUnasked reports whether gcc's vectorizer could fuse multiply-adds that must stay apart.
+func (v Variant) mayFuseUnasked(target toolchain.Target) bool {
+	return !isClang(target) && v.keepsProducts(target) && (v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__"))
+}
+
 func (v Variant) dialect(target toolchain.Target, body []ir.Stmt) cprint.Dialect {
 	version, _ := strconv.Atoi(target.Macros["__GNUC__"])
-	fuses := v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__")
-	return cprint.Dialect{
-		Clang:    isClang(target),
-		Barriers: !isClang(target) && version >= 12 && fuses && v.keepsProducts(target) && addsAndSubtractsProducts(body),
+	return cprint.Dialect{Clang: isClang(target), Barriers: version >= 12 && v.mayFuseUnasked(target) && addsAndSubtractsProducts(body)}
+}
+
+func multipliesComplex(body []ir.Stmt) bool {
+	for e := range ir.Exprs(body) {
+		if b, ok := e.(*ir.Binary); ok && b.T.Kind == ir.Complex && (b.Op == ir.Mul || b.Op == ir.Div) {
+			return true
+		}
 	}
+	return false
 }
 
 func addsAndSubtractsProducts(body []ir.Stmt) bool {

@@ -83,6 +83,9 @@ func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
 		t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
 		fmt.Fprintf(&w.top, "typedef %s %[2]s_type __attribute__((__may_alias__));\nstatic %[2]s_type *%[2]s(void);\n", t, w.globals[v])
 		name := users(v.Name)
+		if !v.FileScope && !v.External {
+			panic("generated code uses " + v.Name + " before it has a value")
+		}
 		if !v.FileScope { // only another file declares it
 			name = w.name("elsewhere")
 			fmt.Fprintf(&w.bottom, "extern char %s[] __asm__(%s);\n", name, cprint.Quote(v.Name))
@@ -255,7 +258,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	all = slices.Concat(guard, all[len(r.Guard.Setup)+len(r.Guard.Checks):])
 	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
 	name, p := w.name("run"), w.printer(cprint.Dialect{})
-	p.Line("static %s", kernels[0].attributes(w.Target))
+	p.Line("static %s", kernels[0].attributes(w.Target, guard))
 	p.Line("int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), nil))
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))

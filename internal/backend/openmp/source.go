@@ -31,6 +31,8 @@ type Source struct {
 	Text, Preprocessed []byte
 	// Name is given if the program can see its file's name or line numbers.
 	Name string
+	// Macros are those of the command line, which must not reach generated code.
+	Macros []string
 	// Top, Bottom and Edits are further text to add.
 	Top, Bottom string
 	Edits       []source.Edit
@@ -69,7 +71,13 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 		if w.usesTeam {
 			support = runtime.Plain() + support
 		}
-		top += lines(support + w.needs.String() + w.top.String() + "\n")
+		generated := support + w.needs.String() + w.top.String()
+		for _, macro := range s.Macros {
+			if regexp.MustCompile(`\b` + macro + `\b`).MatchString(generated) {
+				generated = fmt.Sprintf("#pragma push_macro(%[1]q)\n#undef %[1]s\n%[2]s#pragma pop_macro(%[1]q)\n", macro, generated)
+			}
+		}
+		top += lines(generated + "\n")
 	}
 	if top != "" || s.Bottom != "" {
 		top = lines(Marker+" Build it with -fopenmp. To change a rewritten loop, edit the original and run heddle again. */\n") + top

@@ -113,6 +113,17 @@ func (l *lowerer) libraryCall(n *cc.PostfixExpression, name string, signature *c
 	switch {
 	case name == "expect" && len(args) == 2:
 		return ir.To(ir.I64, l.value(args[0]))
+	case (name == "nan" || name == "nanf") && len(args) == 1 && l.quote(args[0]).Text == `""`:
+		return &ir.Const{T: map[string]ir.Type{"nan": ir.F64, "nanf": ir.F32}[name], Literal: "__builtin_" + name + `("")`}
+	case (name == "sincos" || name == "sincosf") && len(args) == 3:
+		t := map[string]ir.Type{"sincos": ir.F64, "sincosf": ir.F32}[name]
+		x, to := l.hold(ir.To(t, l.value(args[0]))), []ir.Expr{l.hold(l.value(args[1])), l.hold(l.value(args[2]))}
+		for i, part := range []string{"sin", "cos"} {
+			origin := l.quote(args[i+1])
+			value := &ir.Intrinsic{Name: part + name[6:], Args: []ir.Expr{x}, T: t, Errno: ir.DomainError}
+			l.emit(&ir.Assign{To: ir.At(to[i], t, origin), Value: value, Origin: origin})
+		}
+		return nil
 	case (name == "memset" || name == "memcpy") && len(args) == 3:
 		if to := l.blockCall(n, name, args); to != nil {
 			return to

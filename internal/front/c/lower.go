@@ -22,6 +22,7 @@ type lowerer struct {
 
 	globals   map[string]*ir.Var
 	locals    map[*cc.Declarator]*ir.Var
+	aliases   map[*cc.Declarator]bool
 	constants map[*ir.Var]ir.Expr
 	lengths   map[cc.ExpressionNode]*ir.Var
 	owners    map[string]string
@@ -43,7 +44,7 @@ func hash(text string) []byte {
 
 func lowerFile(t *text, tree *cc.AST, pieces []*piece, sites map[int]*ir.Site, target toolchain.Target) ([]*ir.Func, map[string]*ir.Var) {
 	l := &lowerer{
-		text: t, tree: tree, target: target, sites: sites, order: &evaluation{},
+		text: t, tree: tree, target: target, sites: sites, order: &evaluation{}, aliases: map[*cc.Declarator]bool{},
 		globals: map[string]*ir.Var{}, locals: map[*cc.Declarator]*ir.Var{}, constants: map[*ir.Var]ir.Expr{},
 		lengths: map[cc.ExpressionNode]*ir.Var{}, owners: map[string]string{}, defined: map[string]bool{}, stale: ir.VarSet{},
 	}
@@ -163,6 +164,7 @@ func (l *lowerer) variable(d *cc.Declarator) *ir.Var {
 	v := l.temporary(d.Name(), declaredType(d))
 	v.Static = global || d.IsStatic()
 	v.Exposed = v.T == ir.Memory || global && !d.IsStatic() || hasAttribute(d.Type(), "cleanup") || hasAttribute(d.Type(), "alias")
+	v.PerThread, v.Enum = d.IsThreadLocal(), d.Type().Kind() == cc.Enum
 	v.Fresh = v.T == ir.Ptr && !v.Exposed
 	v.Restrict = v.T == ir.Ptr && d.IsParam() && l.isRestrict(d)
 	if t := declaredType(d); t.Kind() == cc.Array {

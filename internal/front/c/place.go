@@ -1,6 +1,9 @@
 package c
 
 import (
+	"slices"
+	"strings"
+
 	"modernc.org/cc/v4"
 
 	"heddle/internal/ir"
@@ -114,12 +117,34 @@ func (l *lowerer) place(e cc.ExpressionNode) ir.Expr {
 	switch {
 	case isVolatile(object) || l.reachesVolatile(e):
 		return l.opaque(e, "volatile", "'%s' is volatile or atomic, so its accesses must keep their order", l.quote(e).Text)
+	case d != nil && l.isAlias(d):
+		return l.opaque(e, "unsupported", "'%s' is another name for some variable", d.Name())
 	case !ok || d != nil && l.variable(d).T != t:
 		return l.opaque(e, "unsupported", "heddle does not know the type of '%s'", l.quote(e).Text)
 	case d != nil:
 		return l.use(d)
 	}
 	return ir.At(l.address(e), t, l.quote(e))
+}
+
+// isAlias reports whether a variable's declaration gives it the symbol of another.
+func (l *lowerer) isAlias(d *cc.Declarator) bool {
+	if alias, known := l.aliases[d]; known || !l.variable(d).Static {
+		return alias
+	}
+	l.aliases[d] = slices.ContainsFunc(append(slices.Clip(l.tree.Scope.Nodes[d.Name()]), d), func(n cc.Node) bool {
+		if n.Position().Filename != parsedName {
+			return false
+		}
+		at := l.indexOf(n)
+		for at > 0 && !strings.Contains(";{}", l.text.tokens[at-1].Text) {
+			at--
+		}
+		return slices.ContainsFunc(l.text.tokens[at:l.text.skipTo(at, ";")], func(tok token) bool {
+			return slices.Contains([]string{"alias", "weakref", "asm"}, strings.Trim(tok.Text, "_")) && tok.Text != d.Name()
+		})
+	})
+	return l.aliases[d]
 }
 
 // reachesVolatile reports whether an lvalue starts from a variable declared volatile or atomic.
@@ -146,7 +171,8 @@ func (l *lowerer) reachesVolatile(e cc.ExpressionNode) bool {
 
 // address returns where an lvalue, or a value of struct type, lies.
 func (l *lowerer) address(e cc.ExpressionNode) ir.Expr {
-	if d := declaratorOf(e); d != nil && d.Type().Kind() != cc.Function && !d.IsSynthetic() && !d.IsRegister() && d.Name() != "__func__" {
+	if d := declaratorOf(e); d != nil && d.Type().Kind() != cc.Function && !d.IsSynthetic() && !d.IsRegister() && d.Name() != "__func__" &&
+		!l.isAlias(d) {
 		v := l.use(d)
 		v.Exposed, l.stale[v] = true, true
 		return &ir.Addr{Of: v}

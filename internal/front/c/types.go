@@ -146,7 +146,7 @@ func (l *lowerer) nameLengths(names map[*ir.Var]string, spelling string, t cc.Ty
 // fieldOf fails for a member that shares its bytes with another.
 func (l *lowerer) fieldOf(f *cc.Field, owner cc.Type) (ir.Field, bool) {
 	s, ok := owner.(*cc.StructType)
-	if !ok || f == nil || f.IsBitfield() || f.Parent() != nil || f.ParentField() != nil && f.ParentType() != owner {
+	if !ok || f == nil || f.IsBitfield() {
 		return ir.Field{}, false
 	}
 	if d := f.Declarator(); d == nil || d.IsVolatile() || d.IsAtomic() || f.Offset()%int64(max(f.Type().Align(), 1)) != 0 {
