@@ -29,6 +29,8 @@ var (
 	crewC string
 	//go:embed c/pace.c
 	paceC string
+	//go:embed c/trial.c
+	trialC string
 	//go:embed c/team.c
 	teamC string
 	//go:embed c/plain.c
@@ -38,7 +40,7 @@ var (
 // Team returns the thread runtime of `heddle cc`, not yet preprocessed.
 // Its weak symbols are named after a hash of the text, so only identical runtimes share state.
 func Team() string {
-	text := join(systemH, teamH, commonC, contextC, memoryC, traceC, openmpC, crewC, paceC, teamC)
+	text := join(systemH, teamH, commonC, contextC, memoryC, traceC, openmpC, crewC, paceC, trialC, teamC)
 	hash := sha256.Sum256([]byte(text))
 	return strings.Replace(text, `"heddle.VERSION."`, fmt.Sprintf(`"heddle.v%x."`, hash[:4]), 1)
 }

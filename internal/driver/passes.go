@@ -114,6 +114,8 @@ func (j *job) function(fn *ir.Func) {
 	if !ir.Has[*ir.Nest](fn.Body) {
 		return
 	}
+	split := *fn
+	split.Body, fn = normalize.SplitAggregates(fn.Body), &split
 	live := map[*ir.Site]ir.VarSet{}
 	liveness := ir.Liveness{Everything: ir.Mentioned(fn.Body), Visit: func(s ir.Stmt, after ir.VarSet) {
 		if nest, ok := s.(*ir.Nest); ok { // the arms of a switch can share a nest
@@ -168,10 +170,10 @@ func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Si
 
 func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	in := normalize.Input{
-		Nest: r.nest, Live: r.live, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Known: r.known,
+		Nest: r.nest, Live: r.live, Known: r.known,
 		Func: j.program.find, Uncounted: map[*ir.Site]bool{},
 	}
-	facts := model.Facts{StrictAliasing: j.target.StrictAliasing, Dead: in.Dead}
+	facts := model.Facts{StrictAliasing: j.target.StrictAliasing, Dead: normalize.DeadAfter(r.fn, r.nest, r.live)}
 	for {
 		var obstacle *ir.Obstacle
 		if r.form, obstacle = normalize.Nest(in); obstacle != nil {

@@ -121,11 +121,11 @@ func (w *rewriter) asDirective(r *candidate, at int) (private []*ir.Var, ok bool
 	carried := ir.ReadFirst([]ir.Stmt{written})
 	for _, v := range ir.WritesOf(r.nest.Body).Vars.Sorted() {
 		switch {
-		case v.Name == m[1] && carried[v]:
+		case v.Name == m[1] && carried[v] && v.PartOf == nil:
 			if assignments(written.Body, v) != 1 || v.Enum { // gcc 12 crashes on an enum
 				return nil, false
 			}
-		case carried[v]:
+		case carried[v], r.nest.Site.Names[v.PartOf] != "":
 			return nil, false
 		case r.nest.Site.Names[v] == v.Name:
 			private = append(private, v)

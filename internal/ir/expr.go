@@ -26,6 +26,10 @@ type Var struct {
 	External  bool  // other files know it by its name
 	Bytes     int64 // the size of an aggregate, where that is fixed and known
 
+	// PartOf marks a scalar that stands for the bytes at Offset in an aggregate.
+	PartOf *Var
+	Offset int64
+
 	// EntryOf marks a constant that holds another variable's value on entry to a region.
 	EntryOf *Var
 }

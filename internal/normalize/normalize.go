@@ -18,8 +18,6 @@ type Input struct {
 	Nest *ir.Nest
 	// Live holds the local variables that may be read after the nest.
 	Live ir.VarSet
-	// Dead holds local aggregates whose contents nothing reads after the nest.
-	Dead ir.VarSet
 	// Known gives the values of variables that never change once they are set.
 	Known ir.Bindings
 	// Func returns the definition of a function, or nil.
@@ -59,7 +57,7 @@ func Nest(in Input) (*Region, *ir.Obstacle) {
 		before := progress(body)
 		body = substitute(body)
 		counter := counter{moving: ir.WritesOf(body).Vars, kept: in.Uncounted, why: r.Uncounted}
-		body = splitAggregates(substitute(counter.list(body)), in.Dead)
+		body = SplitAggregates(prune(substitute(counter.list(body)), nil))
 		if progress(body) == before {
 			break
 		}

@@ -7,69 +7,6 @@ import (
 	"heddle/internal/ir"
 )
 
-// splitAggregates replaces each local struct or array whose parts are all named outright by scalars.
-// One that is declared outside counts as local if it is dead: its parts are then loaded at the start.
-func splitAggregates(body []ir.Stmt, dead ir.VarSet) []ir.Stmt {
-	type part struct {
-		offset int64
-		v      *ir.Var
-		place  ir.Expr
-	}
-	declared, whole := declaredIn(body), ir.VarSet{}
-	parts := map[*ir.Var][]part{}
-	scalarFor := func(e ir.Expr) ir.Expr {
-		load, ok := e.(*ir.Load)
-		if !ok {
-			return nil
-		}
-		path := ir.PathOf(load.Addr)
-		root, direct := path.Root.(*ir.Addr)
-		offset, fixed := path.Bytes(nil).Constant()
-		if !direct || !fixed || root.Of.T != ir.Memory || !declared[root.Of] && !dead[root.Of] || whole[root.Of] {
-			return nil
-		}
-		offset += path.FieldBytes()
-		for _, p := range parts[root.Of] {
-			if p.offset == offset && p.v.T == load.T {
-				return p.v
-			}
-			if p.offset < offset+int64(load.T.Size) && offset < p.offset+int64(p.v.T.Size) {
-				return nil
-			}
-		}
-		v := ir.NewVar(root.Of.Name, load.T)
-		parts[root.Of] = append(parts[root.Of], part{offset, v, load})
-		return v
-	}
-	body = prune(body, nil)
-	for e := range ir.Exprs(ir.ReplaceAll(body, scalarFor)) {
-		if address, ok := e.(*ir.Addr); ok {
-			whole[address.Of] = true
-		}
-	}
-	var start []ir.Stmt
-	for _, v := range dead.Sorted() {
-		if whole[v] = whole[v] || !slices.ContainsFunc(ir.WritesOf(body).Stores, func(store *ir.Load) bool {
-			return ir.Uses(ir.PathOf(store.Addr).Root, &ir.Addr{Of: v})
-		}); !whole[v] {
-			for _, p := range parts[v] {
-				start = append(start, &ir.Declare{Var: p.v}, ir.Set(p.v, p.place))
-			}
-		}
-	}
-	return append(start, ir.Rewrite(ir.ReplaceAll(body, scalarFor), func(s ir.Stmt) []ir.Stmt {
-		d, ok := s.(*ir.Declare)
-		if !ok || d.Var.T != ir.Memory || whole[d.Var] {
-			return []ir.Stmt{s}
-		}
-		var scalars []ir.Stmt
-		for _, p := range parts[d.Var] {
-			scalars = append(scalars, &ir.Declare{Var: p.v})
-		}
-		return scalars
-	})...)
-}
-
 // prune removes assignments that nothing reads. With nil results, every outer variable is one.
 func prune(body []ir.Stmt, results ir.VarSet) []ir.Stmt {
 	if results == nil {

@@ -95,7 +95,7 @@ func (p *planner) chunks(c *code, count ir.Expr, uneven bool, body func(c *code,
 		return
 	}
 	chunk := ir.NewVar("chunk", ir.I64)
-	c.add(&Share{Chunk: chunk, Count: count, Uneven: uneven, Body: build(func(c *code) { body(c, chunk) })})
+	c.add(&Share{Chunk: chunk, Count: count, Uneven: uneven, Short: ir.False, Body: build(func(c *code) { body(c, chunk) })})
 }
 
 // span is the values from lo up to hi.

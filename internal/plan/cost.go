@@ -10,6 +10,7 @@ import (
 // Work is counted in simple operations, each a small fraction of a nanosecond.
 const (
 	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
+	leastLongWork          = 3_000_000
 	leastChunkWork         = 20_000
 	leastRestructuredWork  = 30_000
 	leastWorkPerInspection = 6

@@ -53,11 +53,13 @@ type Share struct {
 	Body  []ir.Stmt
 	// Uneven is set if chunks differ much in cost.
 	Uneven bool
+	// Short is the condition that it takes so little time that moving its data may cost more than threads gain.
+	Short ir.Expr
 }
 
 // Map implements ir.Stmt.
 func (s *Share) Map(expr func(ir.Expr) ir.Expr, list func([]ir.Stmt) []ir.Stmt) ir.Stmt {
-	return &Share{s.Chunk, expr(s.Count), list(s.Body), s.Uneven}
+	return &Share{s.Chunk, expr(s.Count), list(s.Body), s.Uneven, expr(s.Short)}
 }
 
 type planner struct {

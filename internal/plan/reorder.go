@@ -197,7 +197,7 @@ func waves(c *code, rows, columns ir.Expr, tile func(c *code, row, column ir.Exp
 		c.each("wave", zero, ir.Plus(rows, columns, ir.Long(-1)), func(c *code, wave ir.Expr) {
 			first := c.let("first", greatest(zero, ir.Minus(ir.Plus(wave, one), columns)))
 			chunk := ir.NewVar("tile", ir.I64)
-			c.add(&Share{Chunk: chunk, Count: ir.Minus(least(ir.Plus(wave, one), rows), first), Body: build(func(c *code) {
+			c.add(&Share{Chunk: chunk, Short: ir.False, Count: ir.Minus(least(ir.Plus(wave, one), rows), first), Body: build(func(c *code) {
 				row := c.let("row", ir.Plus(first, chunk))
 				tile(c, row, c.let("column", ir.Minus(wave, row)))
 			})})

@@ -102,7 +102,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 			first := h.start.let("first", ir.Plus(lo, times(h.chunk, size)))
 			iterations := order.run(first, h.start.let("end", least(ir.Plus(first, size), hi)))
 			iterations = ir.ReplaceAll(iterations, h.replaceRoot)
-			c.add(&Share{Chunk: h.chunk, Count: h.count, Body: slices.Concat(h.start.list, iterations, h.end.list)})
+			c.add(&Share{Chunk: h.chunk, Count: h.count, Short: below(total, ir.Long(leastLongWork)), Body: slices.Concat(h.start.list, iterations, h.end.list)})
 			if h.merge.list != nil {
 				c.add(ir.Count(h.chunk, zero, h.count, h.merge.list...))
 			}

@@ -66,10 +66,12 @@ static int heddle_try_crew(struct heddle_job *job, struct heddle_pace *pace) {
 }
 
 /* The same, unless threads would not pay now. It leaves at least one chunk if it returns 0. */
-static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace) {
-    int done;
+static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace, int flags) {
+    int done = 1;
     if (!heddle_claim_pace(pace)) return 0;
-    done = (pace->running || heddle_worth_waking(job, pace)) && heddle_try_crew(job, pace);
+    if (flags & heddle_short)
+        done = job->first == 0 && heddle_admit_short(&heddle_trial, heddle_now(heddle_coarse_clock), job->end);
+    done = done && (pace->running || heddle_worth_waking(job, pace)) && heddle_try_crew(job, pace);
     heddle_release_pace(pace);
     return done;
 }
@@ -87,7 +89,7 @@ HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void
         /* A long call may outlast a pause, so it asks again now and then. */
         if (chunk == retry && chunk < count - 1) {
             job.first = chunk;
-            if (flags & heddle_always ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace)) {
+            if (flags & heddle_always ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace, flags)) {
                 team->threaded = 1;
                 return;
             }

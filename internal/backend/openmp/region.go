@@ -61,6 +61,9 @@ func Unnamed(site *ir.Site, body []ir.Stmt, results []*ir.Var) *ir.Var {
 		if v.EntryOf != nil {
 			v = v.EntryOf
 		}
+		if v.PartOf != nil {
+			v = v.PartOf
+		}
 		if site.Names[v] == "" && !v.FileScope && !v.External {
 			return v
 		}
@@ -73,14 +76,19 @@ func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
 	if v.EntryOf != nil {
 		v = v.EntryOf
 	}
+	p := w.printer(cprint.Dialect{})
+	t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
+	if v.PartOf != nil { // compilers see through this, so the aggregate can stay in registers
+		alias := prefix + "any_" + strings.NewReplacer(" ", "_", "*", "").Replace(t)
+		p.Needs[fmt.Sprintf("typedef %s %s __attribute__((__may_alias__));\n", t, alias)] = true
+		return fmt.Sprintf("(*(%s *)((char *)&%s + %d))", alias, w.spell(site, v.PartOf), v.Offset)
+	}
 	if name := site.Names[v]; name != "" {
 		return users(name)
 	}
 	// Only a callee names it. It may be hidden at the site, or declared after it.
-	p := w.printer(cprint.Dialect{})
 	if w.globals[v] == "" {
 		w.globals[v] = w.name("global")
-		t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
 		fmt.Fprintf(&w.top, "typedef %s %[2]s_type __attribute__((__may_alias__));\nstatic %[2]s_type *%[2]s(void);\n", t, w.globals[v])
 		name := users(v.Name)
 		if !v.FileScope && !v.External {
