@@ -37,6 +37,11 @@ var (
 	plainC string
 )
 
+// Kernel defines the operations and macros that guards and kernels use.
+//
+//go:embed c/kernel.h
+var Kernel string
+
 // Team returns the thread runtime of `heddle cc`, not yet preprocessed.
 // Its weak symbols are named after a hash of the text, so only identical runtimes share state.
 func Team() string {

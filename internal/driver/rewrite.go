@@ -49,6 +49,9 @@ func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 	if bytes.Contains(w.text, []byte(openmp.Marker)) {
 		return &ir.Obstacle{Code: "rewritten", Message: "heddle has rewritten this file already"}
 	}
+	if r.nest.Site.InlineOnly > 0 {
+		return &ir.Obstacle{Code: "inline", Message: "its function may link only while it is inlined", Help: "declare the function static"}
+	}
 	at, ok := w.file.Locate(r.nest.Site, w.tokens)
 	if !ok {
 		return &ir.Obstacle{

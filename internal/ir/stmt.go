@@ -36,7 +36,10 @@ type Site struct {
 	Function string
 	Keyword  int         // the offset of its keyword in the text that was read
 	Span     source.Span // the whole statement, with the pragmas that must stay next to it
-	Advice   Advice
+	// InlineOnly is the offset of its function's definition, if that makes no symbol, so
+	// that the program may link only as long as every call is inlined. Otherwise it is 0.
+	InlineOnly int
+	Advice     Advice
 	// Barred is set if the loop must be left as it is.
 	Barred *Obstacle
 	// Names spells each outer variable that the loop's own text uses.

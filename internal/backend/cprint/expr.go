@@ -125,7 +125,7 @@ func (p *Printer) binary(e *ir.Binary) (text string, tight bool) {
 	case e.T.Lanes > 0 && e.Op.Compares():
 		return "(" + p.Type(e.T) + ")(" + text + ")", true
 	case p.Barriers && e.Op == ir.Mul && e.T.Kind == ir.Float && e.T.Lanes == 0:
-		return "__builtin_assoc_barrier(" + text + ")", true
+		return "HEDDLE_APART(" + text + ")", true
 	}
 	return text, false
 }

@@ -12,14 +12,6 @@ import (
 	"heddle/internal/ir"
 )
 
-// Dialect says what the compiler underneath needs.
-type Dialect struct {
-	Clang bool
-	// Barriers keeps gcc's vectorizer from fusing products with alternating sums and
-	// differences, which it does even where contraction is off.
-	Barriers bool
-}
-
 // Declarations collects what the functions of one file need ahead of them.
 type Declarations map[string]bool
 
@@ -27,8 +19,9 @@ func (d Declarations) String() string { return strings.Join(slices.Sorted(maps.K
 
 // Printer writes one function.
 type Printer struct {
-	Dialect
-	Needs Declarations
+	// Barriers keeps each product apart from the sum that takes it in.
+	Barriers bool
+	Needs    Declarations
 	// Fail is the statement that follows a failed assumption.
 	Fail string
 	// Other writes a statement of a kind that package ir does not define.
@@ -42,8 +35,8 @@ type Printer struct {
 }
 
 // New returns a printer for one function.
-func New(dialect Dialect, needs Declarations) *Printer {
-	return &Printer{Dialect: dialect, Needs: needs, names: map[*ir.Var]string{}, taken: map[string]int{}, labels: map[*ir.Label]string{}}
+func New(needs Declarations) *Printer {
+	return &Printer{Needs: needs, names: map[*ir.Var]string{}, taken: map[string]int{}, labels: map[*ir.Label]string{}}
 }
 
 func (p *Printer) String() string { return p.text.String() }
@@ -175,8 +168,8 @@ func (p *Printer) loop(s *ir.For) {
 	switch {
 	case s.Unroll > 0:
 		p.Line("#pragma GCC unroll %d", s.Unroll)
-	case s.Vector && !p.Clang: // clang's pragma would also license regrouping sums
-		p.Line("#pragma GCC ivdep")
+	case s.Vector:
+		p.Line("HEDDLE_INDEPENDENT")
 	}
 	p.Line("for (%[1]s = %[2]s; %[1]s < %[3]s; %[1]s%[4]s) {", counter, p.Expr(s.Lo), end, step)
 	for _, v := range s.Locals {

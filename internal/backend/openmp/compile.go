@@ -16,6 +16,9 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 	rename := renamer(preprocessed)
 	var edits []source.Edit
 	for _, r := range regions {
+		if at := r.Site.InlineOnly; at > 0 { // a larger body must not stop the compiler from inlining it
+			edits = append(edits, source.Edit{Offset: at, Text: "__attribute__((__always_inline__)) "})
+		}
 		c, started := w.region(r), w.name("started")
 		open := fmt.Sprintf("{ %sif (%s) { %s} else { long %s = heddle_serial_start(); ", c.temporaries, c.attempt, c.results, started)
 		open = rename(open)
@@ -28,7 +31,7 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 	}
 	support := ""
 	if w.usesTeam {
-		support = runtime.Team() + runtime.Arithmetic
+		support = runtime.Team() + runtime.Kernel
 	}
 	top, err := unit.Expand([]byte(support + w.needs.String() + w.top.String()))
 	if err != nil {

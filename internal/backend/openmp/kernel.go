@@ -53,15 +53,16 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 		return []ir.Stmt{s}
 	})
 	name, params = k.Writer.name(kind), ir.ReadFirst(body).Sorted()
-	p := k.printer(k.dialect(k.Target, body))
+	p := k.printer()
+	p.Barriers = k.mayFuseUnasked(k.Target) && addsAndSubtractsProducts(body)
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
-	p.Line("static %s", k.attributes(k.Target, body))
+	p.Line("static %s", k.attributes(k.Variant, body))
 	p.Line("void %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
-	if p.Clang && k.features != nil {
-		p.Line("#pragma clang fp contract(off)")
+	if k.features != nil {
+		p.Line("HEDDLE_NO_FUSING")
 	}
-	if p.Clang && k.Traps {
-		p.Line("#pragma clang fp exceptions(maytrap)")
+	if k.Traps {
+		p.Line("HEDDLE_MAY_TRAP")
 	}
 	p.Declare(body, params)
 	p.List(body)
@@ -74,7 +75,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 func (k *kernel) outline(share *plan.Share) *launch {
 	body, params := k.function("work", share.Body)
 	l := &launch{function: k.Writer.name("chunk"), count: share.Count, team: k.team, short: share.Short, uneven: share.Uneven}
-	p := k.printer(cprint.Dialect{})
+	p := k.printer()
 	p.Line("struct %s {", l.function)
 	args := names(params, func(v *ir.Var) string {
 		if v == share.Chunk {

@@ -1,11 +1,11 @@
 package openmp
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"heddle/internal/backend/cprint"
 	"heddle/internal/ir"
 	"heddle/internal/plan"
 	"heddle/internal/toolchain"
@@ -35,7 +35,7 @@ func Variants(target toolchain.Target) []Variant {
 	}
 	variants = append(variants, Variant{avx2, []string{"avx2"}})
 	// AVX-512 brings fused multiply-add, which clang cannot be told to leave alone under this flag.
-	if !isClang(target) || !target.FastContraction {
+	if !target.Defines("__clang__") || !target.FastContraction {
 		variants = append(variants, Variant{avx512, []string{"avx512f", "avx512dq", "avx512vl", "avx512bw"}})
 	}
 	return variants
@@ -45,8 +45,6 @@ func Variants(target toolchain.Target) []Variant {
 func Supports(target toolchain.Target) bool {
 	return (target.Defines("__x86_64__") || target.Defines("__aarch64__")) && target.Defines("__linux__") && target.Defines("__LP64__")
 }
-
-func isClang(target toolchain.Target) bool { return target.Defines("__clang__") }
 
 func (v Variant) available() string {
 	var tests []string
@@ -61,41 +59,37 @@ func (v Variant) keepsProducts(target toolchain.Target) bool {
 	return v.features != nil || target.NoContraction
 }
 
-func (v Variant) attributes(target toolchain.Target, body []ir.Stmt) string {
-	attributes, features := []string{"__noinline__"}, v.features
-	if isClang(target) {
-		attributes = append(attributes, "__min_vector_width__("+strconv.Itoa(8*v.VectorBytes)+")")
-	} else {
-		// The plan has chosen the order of the loops. gcc 12 also gets loop distribution wrong under
-		// restrict, and drops calls whose stores it has rebased on a null pointer.
-		attributes = append(attributes, "__noipa__")
-		options := `"O3", "no-tree-loop-distribution", "no-tree-loop-distribute-patterns", "no-loop-unroll-and-jam", ` +
-			`"no-loop-interchange", "no-delete-null-pointer-checks"`
-		if v.keepsProducts(target) {
-			options += `, "fp-contract=off"`
-		}
-		if v.mayFuseUnasked(target) && multipliesComplex(body) { // a barrier cannot reach inside the product
-			options += `, "no-tree-vectorize", "no-tree-loop-vectorize", "no-tree-slp-vectorize"`
-		}
-		attributes = append(attributes, "__optimize__("+options+")")
-		if v.VectorBytes == 64 {
-			features = append(slices.Clip(features), "prefer-vector-width=512")
-		}
+// attributes returns a macro that stands before a function with the given body.
+func (w *Writer) attributes(v Variant, body []ir.Stmt) string {
+	// The plan has chosen the order of the loops. gcc 12 also gets loop distribution wrong under
+	// restrict, and drops calls whose stores it has rebased on a null pointer.
+	options := strings.Fields("O3 no-tree-loop-distribution no-tree-loop-distribute-patterns no-loop-unroll-and-jam " +
+		"no-loop-interchange no-delete-null-pointer-checks")
+	name := fmt.Sprintf("HEDDLE_KERNEL_%d", 8*v.VectorBytes)
+	if v.keepsProducts(w.Target) {
+		options = append(options, "fp-contract=off")
 	}
-	if features != nil {
-		attributes = append(attributes, "__target__("+strconv.Quote(strings.Join(features, ","))+")")
+	if v.mayFuseUnasked(w.Target) && multipliesComplex(body) { // a barrier cannot reach inside the product
+		name, options = name+"_SCALAR", append(options, "no-tree-vectorize", "no-tree-loop-vectorize", "no-tree-slp-vectorize")
 	}
-	return "__attribute__((" + strings.Join(attributes, ", ") + "))"
+	target := func(features ...string) string {
+		if features == nil {
+			return ""
+		}
+		return fmt.Sprintf(", __target__(%q)", strings.Join(features, ","))
+	}
+	widest := v.features
+	if v.VectorBytes == 64 {
+		widest = append(slices.Clip(widest), "prefer-vector-width=512")
+	}
+	w.printer().Needs[fmt.Sprintf("#define %s HEDDLE_FOR_COMPILER((__noipa__, __optimize__(%q)%s), (__noinline__, __min_vector_width__(%d)%s))\n",
+		name, strings.Join(options, ","), target(widest...), 8*v.VectorBytes, target(v.features...))] = true
+	return name
 }
 
 // mayFuseUnasked reports whether gcc's vectorizer could fuse multiply-adds that must stay apart.
 func (v Variant) mayFuseUnasked(target toolchain.Target) bool {
-	return !isClang(target) && v.keepsProducts(target) && (v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__"))
-}
-
-func (v Variant) dialect(target toolchain.Target, body []ir.Stmt) cprint.Dialect {
-	version, _ := strconv.Atoi(target.Macros["__GNUC__"])
-	return cprint.Dialect{Clang: isClang(target), Barriers: version >= 12 && v.mayFuseUnasked(target) && addsAndSubtractsProducts(body)}
+	return v.keepsProducts(target) && (v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__"))
 }
 
 func multipliesComplex(body []ir.Stmt) bool {

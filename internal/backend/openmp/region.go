@@ -46,11 +46,11 @@ func (w *Writer) name(kind string) string {
 	return fmt.Sprintf("heddle_%s_%d", kind, w.count)
 }
 
-func (w *Writer) printer(dialect cprint.Dialect) *cprint.Printer {
+func (w *Writer) printer() *cprint.Printer {
 	if w.needs == nil {
 		w.needs, w.globals = cprint.Declarations{}, map[*ir.Var]string{}
 	}
-	p := cprint.New(dialect, w.needs)
+	p := cprint.New(w.needs)
 	p.Fail = "return 0;"
 	return p
 }
@@ -76,7 +76,7 @@ func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
 	if v.EntryOf != nil {
 		v = v.EntryOf
 	}
-	p := w.printer(cprint.Dialect{})
+	p := w.printer()
 	t := strings.Replace(p.Type(v.T), "char *", "void *", 1)
 	if v.PartOf != nil { // compilers see through this, so the aggregate can stay in registers
 		alias := prefix + "any_" + strings.NewReplacer(" ", "_", "*", "").Replace(t)
@@ -163,7 +163,7 @@ func (w *Writer) test(site *ir.Site, kind, qualifiers string, list []ir.Stmt) st
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
 	list = ir.Prune(in.byAddress(list), nil)
 	in.vars = ir.ReadFirst(list).Sorted()
-	name, p := w.name(kind), w.printer(cprint.Dialect{})
+	name, p := w.name(kind), w.printer()
 	p.Line("%s int %s(%s) {", qualifiers, name, parameters(p, in.vars, nil))
 	p.Declare(list, in.vars)
 	p.List(list)
@@ -178,7 +178,7 @@ func (w *Writer) Export(fingerprint string) { w.sourceSymbol(fingerprint, "", " 
 
 func (w *Writer) sourceSymbol(fingerprint, storage, value string) string {
 	name := prefix + "source_" + fingerprint
-	w.printer(cprint.Dialect{}).Needs[fmt.Sprintf(`%s const char %s __asm__("heddle.source.%s") __attribute__((__weak__, __used__))%s;`+"\n",
+	w.printer().Needs[fmt.Sprintf(`%s const char %s __asm__("heddle.source.%s") __attribute__((__weak__, __used__))%s;`+"\n",
 		storage, name, fingerprint, value)] = true
 	return name
 }
@@ -209,7 +209,7 @@ func (w *Writer) region(r *Region) call {
 	for _, v := range r.Results {
 		output, temporary := ir.NewVar(v.Name+"_out", ir.Ptr), w.name("result")
 		stores, outputs = append(stores, ir.Set(&ir.Load{Addr: output, T: v.T}, v)), append(outputs, output)
-		c.temporaries += strings.Replace(w.printer(cprint.Dialect{}).Type(v.T), "char *", "void *", 1) + " " + temporary + "; "
+		c.temporaries += strings.Replace(w.printer().Type(v.T), "char *", "void *", 1) + " " + temporary + "; "
 		c.results += w.spell(r.Site, v) + " = " + temporary + "; "
 		places = append(places, "(char *)&"+temporary)
 	}
@@ -265,8 +265,8 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	guard = ir.Prune(guard, ir.ReadFirst(all[len(guard):]))
 	all = slices.Concat(guard, all[len(r.Guard.Setup)+len(r.Guard.Checks):])
 	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
-	name, p := w.name("run"), w.printer(cprint.Dialect{})
-	p.Line("static %s", kernels[0].attributes(w.Target, guard))
+	name, p := w.name("run"), w.printer()
+	p.Line("static %s", w.attributes(kernels[0].Variant, guard))
 	p.Line("int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), nil))
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))

@@ -67,7 +67,7 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 	}
 	top := s.Top
 	if w.top.Len() > 0 {
-		support := runtime.Arithmetic
+		support := runtime.Kernel
 		if w.usesTeam {
 			support = runtime.Plain() + support
 		}
@@ -120,7 +120,7 @@ func (w *Writer) directive(r Placed) string {
 		if ir.Is(rough, 1) {
 			return text
 		}
-		p := w.printer(cprint.Dialect{})
+		p := w.printer()
 		for v, name := range r.Site.Names {
 			p.Spell(v, users(name))
 		}

@@ -32,6 +32,9 @@ func (f *File) findSites(pieces []*piece, target toolchain.Target) map[int]*ir.S
 				Span: source.Span{Start: tok.Start, End: t.tokens[end].End}, Names: map[*ir.Var]string{}, Barred: everywhere,
 			}
 			t.readPragmas(site, keyword)
+			if t.specifies(p, "inline") && !t.specifies(p, "static") {
+				site.InlineOnly = t.tokens[p.first].Start
+			}
 			if target.Defines("_OPENMP") && t.touchesOpenMP(p, keyword, end) {
 				site.Barred = &ir.Obstacle{Code: "user-openmp", Message: "the loop belongs to the program's own OpenMP code"}
 			}
@@ -40,6 +43,10 @@ func (f *File) findSites(pieces []*piece, target toolchain.Target) map[int]*ir.S
 		}
 	}
 	return sites
+}
+
+func (t *text) specifies(function *piece, word string) bool {
+	return slices.ContainsFunc(t.tokens[function.first:function.body], func(tok token) bool { return strings.Trim(tok.Text, "_") == word })
 }
 
 func (t *text) readPragmas(site *ir.Site, keyword int) {
