@@ -19,13 +19,15 @@ func (d Analysis) Groups(outer *model.Scope, nest *ir.For) [][]*ir.Assign {
 		return nil
 	}
 	accesses := d.Accesses(outer, list)
+	// Each group evaluates again the conditions and bounds that may stand around its assignments.
 	of := map[*ir.Assign][]*model.Access{}
 	for _, a := range accesses {
 		of[a.Stmt] = append(of[a.Stmt], a)
-	}
-	// Every group evaluates the conditions and bounds again.
-	if d.Conflicts(of[nil], accesses, func(_, _ *model.Access) string { return model.Alike(outer.Loops()) }) {
-		return nil
+		for _, test := range of[nil] {
+			if a.Write && test.Scope.Common(a.Scope) != a.Scope && len(test.Scope.Common(a.Scope).Loops()) == len(test.Scope.Loops()) {
+				of[a.Stmt] = append(of[a.Stmt], test)
+			}
+		}
 	}
 	n := len(stmts)
 	leads := make([][]bool, n)

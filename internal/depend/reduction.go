@@ -139,7 +139,7 @@ func (d Analysis) reduction(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 		return Fold{}, nil
 	}
 	fold := Fold{
-		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x},
+		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x}, AnyOrder: x.T.IsInteger(),
 		Merge: func(part ir.Bindings) []ir.Stmt { return []ir.Stmt{ir.Set(x, by.apply(x, part[x]))} },
 	}
 	// Where repeating a term changes nothing, a part starts from the value before the loop.
@@ -183,12 +183,24 @@ func (d Analysis) Commutes(a, b *ir.Assign) bool {
 	if !a.To.Type().IsInteger() {
 		return false
 	}
-	x, _ := ExtremeOf(a.Value, a.To)
-	y, _ := ExtremeOf(b.Value, b.To)
-	if x != nil && y != nil {
-		return (x.Op == ir.Lt || x.Op == ir.Le) == (y.Op == ir.Lt || y.Op == ir.Le)
+	if x, y := direction(a.Value, a.To), direction(b.Value, b.To); x != 0 || y != 0 {
+		return x == y
 	}
 	_, c := d.accumulation(a.Value, a.To)
 	_, e := d.accumulation(b.Value, b.To)
 	return c != nil && e != nil && *c == *e
+}
+
+// direction returns -1 if the value is always a minimum with the place, 1 if a maximum, and otherwise 0.
+func direction(value, place ir.Expr) int {
+	if choice, ok := value.(*ir.Cond); ok && !ir.Uses(choice.If, place) && direction(choice.Then, place) == direction(choice.Else, place) {
+		return direction(choice.Then, place)
+	}
+	switch rule, _ := ExtremeOf(value, place); {
+	case rule == nil:
+		return 0
+	case rule.Op == ir.Lt || rule.Op == ir.Le:
+		return -1
+	}
+	return 1
 }

@@ -15,6 +15,8 @@ type Fold struct {
 	// Each part runs Start on its own copies of Vars, and then its iterations.
 	Vars  []*ir.Var
 	Start []ir.Stmt
+	// AnyOrder is set if the parts need not be consecutive, nor merged in order.
+	AnyOrder bool
 	// Merge returns the statements that take in a part's values. Parts are merged in order.
 	Merge func(part ir.Bindings) []ir.Stmt
 }
@@ -118,12 +120,13 @@ func selection(x *ir.Var, body []ir.Stmt, outliving, carried ir.VarSet) (Fold, [
 	taken, restarts := ir.NewVar(x.Name+"_set", ir.I32), ir.NewVar(x.Name+"_nan", ir.I32)
 	fold := Fold{What: fmt.Sprintf("the extreme '%s'", x.Name), Vars: []*ir.Var{x, taken, restarts}}
 	var rule *Extreme
-	expected, uniform := 0, true
+	expected, uniform, everywhere := 0, true, false
 	rewritten := ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		if a, ok := s.(*ir.Assign); ok && a.To == ir.Expr(x) {
 			if found, _ := ExtremeOf(a.Value, x); found != nil && x.T.IsInteger() { // ties cannot show
 				uniform, rule, expected = uniform && (rule == nil || *rule == *found), found, expected+mentions([]ir.Stmt{s}, x)
-				return []ir.Stmt{s, ir.Set(taken, ir.True)}
+				everywhere = true
+				return []ir.Stmt{s}
 			}
 		}
 		branch := asBranch(s, x)
@@ -169,7 +172,14 @@ func selection(x *ir.Var, body []ir.Stmt, outliving, carried ir.VarSet) (Fold, [
 	}
 	// A part starts from the value before the loop. But where a NaN makes the extreme start
 	// afresh, that value must not hold the part back: it takes its first candidate outright.
+	if everywhere && len(fold.Vars) > 3 {
+		return Fold{}, nil
+	}
+	fold.AnyOrder = x.T.IsInteger() && len(fold.Vars) == 3
 	fold.Start = []ir.Stmt{ir.Set(taken, ir.False), ir.Set(restarts, ir.False)}
+	if fold.AnyOrder { // merging the first value again changes nothing
+		fold.Start[0] = ir.Set(taken, ir.True)
+	}
 	for _, companion := range fold.Vars[3:] {
 		fold.Start = append(fold.Start, ir.Set(companion, ir.Zero(companion.T)))
 	}

@@ -264,3 +264,10 @@ func Zero(t Type) Expr {
 	}
 	return Number(t, 0)
 }
+
+// Intrinsics on vectors, which only plans make.
+const (
+	PackLanes = "vector.pack" // a vector of its arguments
+	PickLane  = "vector.pick" // one lane of a vector
+	AnyLane   = "vector.any"  // whether a mask has a lane set
+)

@@ -138,14 +138,19 @@ func sameTable(a, b Expr) bool {
 // AssignedBeyond returns the scalars that the statements assign, less the locals of their loops.
 func AssignedBeyond(list []Stmt) VarSet {
 	vars := VarSet{}
-	for s := range Each[*Assign](list) {
-		if v, ok := s.To.(*Var); ok {
-			vars[v] = true
+	for _, s := range list {
+		if a, ok := s.(*Assign); ok {
+			if v, ok := a.To.(*Var); ok {
+				vars[v] = true
+			}
+			continue
 		}
-	}
-	for loop := range Each[*For](list) {
-		for _, v := range loop.Locals {
-			delete(vars, v)
+		_, lists := Parts(s)
+		loop, _ := s.(*For)
+		for v := range AssignedBeyond(slices.Concat(lists...)) {
+			if loop == nil || !slices.Contains(loop.Locals, v) {
+				vars[v] = true
+			}
 		}
 	}
 	return vars

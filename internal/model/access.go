@@ -122,7 +122,8 @@ func (m *Model) resolve(a *Access) {
 	load := a.Place.(*ir.Load)
 	if m.arrays[arrayKey(load)] == nil { // a plan's own buffer
 		path := ir.PathOf(load.Addr)
-		m.arrays[arrayKey(load)] = &Array{T: load.T, Object: &Object{Root: path.Root}, path: path, dims: []dimension{{stride: ir.NewTerm(int64(load.T.Size))}}}
+		array := &Array{T: load.T, Object: &Object{Root: path.Root}, path: path, accesses: []*Access{a}, ranges: map[int]*Range{}}
+		array.dims, array.accesses, m.arrays[arrayKey(load)] = m.dimensions(array, false), nil, array
 	}
 	a.Array, a.subs = m.arrays[arrayKey(load)], nil
 	if root, ok := a.Array.Object.Root.(*ir.Addr); ok {
@@ -133,6 +134,15 @@ func (m *Model) resolve(a *Access) {
 		text := c.poly(p)
 		a.subs = append(a.subs, subscript{p, text, c.constraints, c.inexact})
 	}
+}
+
+// Value returns an affine expression as a question names it on one side, or "".
+func (m *Model) Value(s *Scope, e ir.Expr, side Side) string {
+	c := clause{m: m, scope: s}
+	if text := c.value(e); len(c.constraints) == 0 && !c.inexact {
+		return "(" + side.rename(text) + ")"
+	}
+	return ""
 }
 
 // Side is one of the two accesses in a question.
@@ -321,4 +331,23 @@ func (m *Model) Always(s *Scope, cond ir.Expr) bool {
 	c := clause{m: m, scope: s}
 	text, ok := c.condition(cond)
 	return ok && m.impossible(strings.Join(append(c.constraints, s.formula(), "(not "+text+")"), " and "))
+}
+
+// Surely reports whether every iteration of the loop around the scope makes the access,
+// where that loop has at least so many iterations.
+func (m *Model) Surely(inside *Scope, a *Access, trips int) bool {
+	var dims []string
+	for _, loop := range inside.Loops() {
+		dims = append(dims, First.Of(loop))
+	}
+	long := m.Under(inside, ir.Apply(ir.Le, ir.Plus(inside.Loop.Lo, ir.Long(trips)), inside.Loop.Hi))
+	return a.Scope.ExactBelow(inside) && ir.Is(m.unlessEver(set(First.rename(long.formula()), dims...),
+		set(First.rename(a.Scope.formulaBelow(inside)), dims...)), 1)
+}
+
+func (m *Model) unlessEver(points, cover string) ir.Expr {
+	if cond := m.unless(m.solver.Uncovered(points, []string{cover}, "{ [] : false }")); cond != nil {
+		return cond
+	}
+	return ir.False
 }

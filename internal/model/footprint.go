@@ -147,6 +147,9 @@ func (m *Model) Span(o *Object, inspect bool) *Range {
 	if o.span != nil {
 		return o.span
 	}
+	if len(o.Arrays) == 0 { // a plan's own buffer
+		return nil
+	}
 	if inspect && m.Span(o, false) != nil {
 		return o.span
 	}
@@ -180,3 +183,16 @@ func wholeSpan(o *Object) *Range {
 
 // Bytes returns the size of a span.
 func (r *Range) Bytes() ir.Expr { return ir.Apply(ir.Max, ir.Minus(r.Hi, r.Lo), ir.Long(0)) }
+
+// Box returns, for each of the loops around a scope, its least counter and how many values lie
+// from there to its greatest. It returns nil if it cannot.
+func (m *Model) Box(s *Scope, loops []*ir.For) (lows, lengths []ir.Expr) {
+	for _, loop := range loops {
+		r := m.affineRange(s, ir.NewTerm(1, loop.Counter))
+		if r == nil {
+			return nil, nil
+		}
+		lows, lengths = append(lows, r.Lo), append(lengths, m.bind(&m.Guard.Checks, "length", (&Range{r.Lo, ir.Plus(r.Hi, ir.Long(1))}).Bytes()))
+	}
+	return lows, lengths
+}

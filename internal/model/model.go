@@ -129,6 +129,7 @@ func (m *Model) stable(e ir.Expr) bool { return !m.changes(e) && ir.ErrnoOf(e) =
 func (m *Model) changes(e ir.Expr) bool { return m.writes.Changes(m.unhoisted.In(e), nil) }
 
 // NewBuffer returns a pointer to memory of a plan's own, which overlaps nothing.
+// The plan sees to it that its subscripts stay within its rows.
 func (m *Model) NewBuffer(name string) *ir.Var {
 	v := ir.NewVar(name, ir.Ptr)
 	m.inputs[v] = true

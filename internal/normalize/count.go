@@ -87,6 +87,9 @@ func (c *counter) count(form loopForm) ([]ir.Stmt, *ir.Obstacle) {
 	if !t.solve(cond) {
 		return nil, uncounted("'%s' is not a counter against a fixed bound", ir.Describe(form.cond))
 	}
+	if ring := it.rotation(); ring != nil && len(form.before) == 0 && len(slices.Collect(ir.Stmts(body))) <= maxRotated {
+		t.ring = ring
+	}
 	riskyStep := slices.ContainsFunc(t.inductions, func(in *induction) bool { return ir.Risky(in.step.Expr()) })
 	switch {
 	case testsLast:
@@ -104,6 +107,7 @@ type trips struct {
 	it         *iteration
 	site       *ir.Site
 	inductions []*induction
+	ring       *rotation
 	k          *ir.Var // the number of iterations so far
 
 	counts  []ir.Poly // the least of these is the trip count, if it is not negative
@@ -224,5 +228,8 @@ func (t *trips) loop(body []ir.Stmt, extra int64) (out []ir.Stmt) {
 		out = append(out, &ir.Assume{Cond: cond, Why: "the counter reaches its bound without wrapping round", Counts: t.site})
 	}
 	loop.Body = append(loop.Body, body...)
+	if t.ring != nil {
+		return slices.Concat(out, t.ring.unroll(loop), last)
+	}
 	return slices.Concat(out, []ir.Stmt{loop}, last)
 }

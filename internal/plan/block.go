@@ -28,7 +28,8 @@ const (
 	tilesPerWorker    = 4
 )
 
-func (p *planner) blocking(m *product) *blocking {
+// blocking makes room for tiles of at least so many columns.
+func (p *planner) blocking(m *product, leastWidth int) *blocking {
 	b := &blocking{product: m, lanes: p.Machine.VectorBytes / widest(m.update), packed: map[*ir.Var]ir.Expr{}}
 	b.vectors = p.Machine.Registers / 8
 	spare := p.Machine.Registers - b.vectors*len(m.columns) - len(m.rows) - 1
@@ -37,7 +38,7 @@ func (p *planner) blocking(m *product) *blocking {
 	for _, o := range m.columns {
 		columnBytes += int(o.v.T.Size)
 	}
-	b.tileWidth = max(packedColumnBytes/packedDepth/columnBytes/b.width, 1) * b.width
+	b.tileWidth = max(packedColumnBytes/packedDepth/columnBytes/b.width, leastWidth/b.width+1) * b.width
 	b.capacity = greatest(m.innerDepth(), ir.Long(packedDepth))
 	for _, o := range slices.Concat(m.rows, m.columns) {
 		count := b.tileWidth
@@ -354,7 +355,12 @@ func (b blockPass) accumulate(c *code, starts, numbers []ir.Expr, steps span, co
 			}
 			for v, bindings := range vectors {
 				bindings[b.held] = held[r][v]
-				c.set(held[r][v], widener{b.lanes, bindings.Lookup}.value(b.update))
+				c.set(held[r][v], widener{b.lanes, func(e ir.Expr) ir.Expr {
+					if ir.Same(bindings.In(e), e) {
+						return ir.To(e.Type().Vector(b.lanes), e)
+					}
+					return bindings.Lookup(e)
+				}}.value(b.update))
 			}
 		}
 	})

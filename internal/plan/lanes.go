@@ -15,17 +15,24 @@ type schedule struct {
 }
 
 const (
-	vectorGrain   = 64  // keeps chunks of a flat loop on cache lines of their own
-	jammedRows    = 8   // hides the latency of one addition
-	streamedLanes = 512 // long enough runs of memory for the prefetcher
-	streamedGrain = 128
-	blockVectors  = 4
-	maxJammedWork = 100
+	vectorGrain    = 64  // keeps chunks of a flat loop on cache lines of their own
+	jammedRows     = 8   // hides the latency of one addition
+	streamedLanes  = 512 // long enough runs of memory for the prefetcher
+	revisitedLanes = 64  // where a second inner loop should find the strip in the cache
+	streamedGrain  = 128
+	blockVectors   = 4
+	maxJammedWork  = 100
 )
 
 // schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
 func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
 	v := p.verdict(s, loop)
+	if p.alone {
+		asWritten := schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(actual, lo, hi, actual.Body...)} }}
+		if gangs, ok := p.inGangs(s, loop, asWritten); ok {
+			return gangs
+		}
+	}
 	if !hasLoop(loop.Body...) {
 		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
 		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
@@ -63,7 +70,10 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 			v := p.verdict(s, loop)
 			n, fixed := ir.IntValue(trips(loop))
 			short := fixed && n <= 8
-			found.chained = found.chained || !short && (v.Obstacle != nil || v.Doubtful)
+			if !short && (v.Obstacle != nil || v.Doubtful) {
+				pivot, _, _ := p.pivotOf(s, loop)
+				found.chained = found.chained || pivot == nil
+			}
 			if !short {
 				found.jumps += jumps(loop.Counter, loop.Body...)
 			}
@@ -120,10 +130,14 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 	inside := p.Enter(s, loop)
 	if in.outerJumps == 0 && depth(loop) == 2 && in.jumps > 0 {
 		p.restructured(s, loop, "lanes", "it runs innermost, in strips, so that it walks memory in order")
-		return schedule{grain: streamedGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
+		strip := streamedLanes
+		if len(slices.Collect(ir.Each[*ir.For](loop.Body))) > 1 {
+			strip = revisitedLanes
+		}
+		return schedule{grain: min(strip, streamedGrain), run: func(lo, hi ir.Expr) []ir.Stmt {
 			return build(func(c *code) {
-				c.steps(loop.Counter.Name, lo, hi, ir.Long(streamedLanes), func(c *code, first ir.Expr) {
-					c.add(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(streamedLanes))), streamedLanes, false)...)
+				c.steps(loop.Counter.Name, lo, hi, ir.Long(strip), func(c *code, first ir.Expr) {
+					c.add(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip))), strip, false)...)
 				})
 			})
 		}}

@@ -73,6 +73,8 @@ type planner struct {
 	reorders bool
 	// alone is set while planning the code of one worker.
 	alone bool
+	// shared is the loop whose iterations that worker has.
+	shared *ir.For
 }
 
 // A strategy returns a better way to run a loop that stands in the scope, or nil.
@@ -83,8 +85,11 @@ func strategies() []strategy {
 		(*planner).multiply,
 		(*planner).separateProducts,
 		(*planner).shareIndependent,
+		(*planner).factorize,
 		(*planner).interchange,
+		(*planner).tileTime,
 		(*planner).distribute,
+		(*planner).splitAtPivot,
 		(*planner).wavefront,
 		(*planner).shareChecked,
 		(*planner).foldInOrder,

@@ -199,7 +199,7 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if m == nil || slices.ContainsFunc(m.depth[1:], func(l *ir.For) bool { return !p.Fixed(trips(l)) }) {
 		return nil
 	}
-	b := p.blocking(m)
+	b := p.blocking(m, 0)
 	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
 	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })
 	if !p.alone {
@@ -220,70 +220,4 @@ func (p *planner) withoutBlocks(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return out
 	}
 	return p.inTurn(s, loop)
-}
-
-// separateProducts splits a nest so that the products in it stand alone.
-func (p *planner) separateProducts(s *model.Scope, loop *ir.For) []ir.Stmt {
-	pieces := p.productPieces(s, loop)
-	if pieces == nil {
-		return nil
-	}
-	return p.each(s, pieces)
-}
-
-func (p *planner) productPieces(s *model.Scope, loop *ir.For) []ir.Stmt {
-	if depth(loop) < 3 || !p.mayReorder(loop) {
-		return nil
-	}
-	pieces, kinds := p.pieces(s, p.inPlace(s, loop), func(piece *ir.For) int {
-		if p.productOf(s, piece) != nil {
-			return 0
-		}
-		return 1
-	})
-	if !slices.Contains(kinds, 0) {
-		return nil
-	}
-	return pieces
-}
-
-func (p *planner) holdsProduct(s *model.Scope, loop *ir.For) bool {
-	return p.productOf(s, loop) != nil || p.productPieces(s, loop) != nil
-}
-
-// inPlace makes each local that accumulates in an inner loop, and is then stored, accumulate where it is stored.
-func (p *planner) inPlace(s *model.Scope, loop *ir.For) *ir.For {
-	inside := p.Enter(s, loop)
-	loop = with(loop, loop.Lo, loop.Hi, slices.Clone(loop.Body)...)
-	for i, stmt := range loop.Body {
-		if inner, ok := stmt.(*ir.For); ok {
-			loop.Body[i] = p.inPlace(inside, inner)
-		}
-	}
-	for _, v := range loop.Locals {
-		uses := func(s ir.Stmt) bool { return ir.Mentioned([]ir.Stmt{s})[v] }
-		first, last := slices.IndexFunc(loop.Body, uses), len(loop.Body)-1
-		for last > first && !uses(loop.Body[last]) {
-			last--
-		}
-		if first < 0 || !hasLoop(loop.Body[first:last]...) {
-			continue
-		}
-		start, _ := loop.Body[first].(*ir.Assign)
-		store, _ := loop.Body[last].(*ir.Assign)
-		if start == nil || store == nil || start.To != ir.Expr(v) || store.To.Type() != v.T {
-			continue
-		}
-		place, ok := store.To.(*ir.Load)
-		if !ok || ir.WritesOf(loop.Body).Changes(place.Addr, nil) {
-			continue
-		}
-		accesses := p.Accesses(inside, loop.Body[first+1:last+1])
-		n := len(accesses) - 1
-		if !p.Conflicts(accesses[n:], accesses[:n], func(_, _ *model.Access) string { return model.Alike(inside.Loops()) }) {
-			loop.Body = ir.Filter(ir.ReplaceAll(loop.Body, ir.Bindings{v: place}.Lookup), func(a *ir.Assign) bool { return !ir.Same(a.To, a.Value) })
-			loop.Locals = slices.DeleteFunc(slices.Clone(loop.Locals), func(x *ir.Var) bool { return x == v })
-		}
-	}
-	return loop
 }

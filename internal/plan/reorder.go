@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
-	"heddle/internal/depend"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
@@ -77,7 +75,7 @@ func (p *planner) each(s *model.Scope, loops []ir.Stmt) (out []ir.Stmt) {
 
 // distribute splits a dependent loop, if much of its work is then in independent ones.
 func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
-	const dependent, independent, swappable = 1, 2, 3
+	const dependent, independent, swappable, skewable = 1, 2, 3, 4
 	if p.alone || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
 	}
@@ -87,6 +85,8 @@ func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 			return independent
 		case p.swapped(s, piece) != nil:
 			return swappable
+		case p.skewOf(s, piece) >= 0:
+			return skewable
 		}
 		return dependent
 	})
@@ -104,6 +104,33 @@ func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 	p.note(loop, "distribution", "it is split into %d loops, which are planned apart", len(pieces))
 	p.Restructured = true
 	return p.each(s, pieces)
+}
+
+// pivotOf returns an outer counter such that the loop is independent on either side of it, and those two parts.
+func (p *planner) pivotOf(s *model.Scope, loop *ir.For) (pivot *ir.Var, before, after *ir.For) {
+	if v := p.verdict(s, loop); !v.Blocked && !v.Doubtful || len(v.Carried)+len(v.Folds) > 0 || ir.Risky(loop.Lo) || ir.Risky(loop.Hi) || !p.mayReorder(loop) {
+		return nil, nil, nil
+	}
+	for _, outer := range s.Loops() {
+		pivot = outer.Counter
+		before, after = with(loop, loop.Lo, least(loop.Hi, pivot), loop.Body...), with(loop, greatest(loop.Lo, ir.Plus(pivot, one)), loop.Hi, loop.Body...)
+		if ir.Mentioned(loop.Body)[pivot] && !boundsUse(loop, pivot) && p.verdict(s, before).Free() && p.verdict(s, after).Free() {
+			return pivot, before, after
+		}
+	}
+	return nil, nil, nil
+}
+
+// splitAtPivot cuts a loop round the one iteration that all its dependences start or end in.
+func (p *planner) splitAtPivot(s *model.Scope, loop *ir.For) []ir.Stmt {
+	pivot, before, after := p.pivotOf(s, loop)
+	if pivot == nil {
+		return nil
+	}
+	p.note(loop, "split", "it is cut where it meets the counter '%s', which leaves two independent parts", pivot.Name)
+	p.Restructured = true
+	at := with(loop, greatest(loop.Lo, pivot), least(loop.Hi, ir.Plus(pivot, one)), loop.Body...)
+	return slices.Concat(p.loop(s, before), []ir.Stmt{at}, p.loop(s, after))
 }
 
 // fuse joins neighbouring independent loops over one range, where the result is independent too.
@@ -138,79 +165,6 @@ func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {
 	p.fusedInto[a.Site] = append(p.fusedInto[a.Site], b.Site)
 	p.note(b, "fusion", "it is joined with the loop before it")
 	return fused
-}
-
-const (
-	maxSkew          = 2
-	waveRows         = 32
-	waveColumns      = 256
-	smallWaveColumns = 8
-)
-
-// wavefront runs a nest whose two outer loops both carry dependences. It skews the inner loop
-// until none points backwards, cuts tiles, and shares the tiles of each antidiagonal.
-func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
-	nest := perfectNest(outer)
-	if p.alone || len(nest) < 2 || !p.mayReorder(outer) || len(ir.AssignedBeyond([]ir.Stmt{outer})) > 0 {
-		return nil
-	}
-	inner, inside := nest[1], p.Enter(s, outer)
-	if p.verdict(s, outer).Likely() || p.verdict(inside, inner).Likely() || len(p.verdict(s, outer).Tallies) > 0 ||
-		!linearBounds(inner, outer.Counter) || len(outer.Locals) > 0 || len(nest) > 2 && !boundsUse(nest[2], inner.Counter) {
-		return nil
-	}
-	accesses := model.Distinct(p.Accesses(s, []ir.Stmt{outer}))
-	skew := 0
-	for ; p.Conflicts(accesses, accesses, backwards(s, outer, inner, skew)); skew++ {
-		if skew == maxSkew {
-			return nil
-		}
-	}
-	p.threaded(s, outer)
-	p.note(outer, "wavefront", "it is cut into tiles, and threads share the tiles of each diagonal")
-	p.Restructured = true
-	rows, columns := ir.Long(waveRows), ir.Long(waveColumns)
-	if p.IgnoreCost {
-		rows, columns = ir.Long(smallWaveColumns), ir.Long(smallWaveColumns)
-	}
-	row := byOneWorker(p, func() schedule { return p.schedule(inside, inner, inner) })
-	skewed := func(bound, i ir.Expr) ir.Expr {
-		return ir.Plus(ir.Bindings{outer.Counter: i}.In(bound), times(ir.Long(skew), i))
-	}
-	return build(func(c *code) {
-		lo, hi := c.let("lo", outer.Lo), c.let("hi", outer.Hi)
-		last := ir.Minus(hi, one)
-		left := c.let("left", least(skewed(inner.Lo, lo), skewed(inner.Lo, last)))
-		right := greatest(skewed(inner.Hi, lo), skewed(inner.Hi, last))
-		waves(c, ir.CeilDiv(ir.Minus(hi, lo), rows), ir.CeilDiv(ir.Minus(right, left), columns), func(c *code, down, across ir.Expr) {
-			top, from := c.let("top", ir.Plus(lo, times(down, rows))), c.let("from", ir.Plus(left, times(across, columns)))
-			start := ir.Minus(from, times(ir.Long(skew), outer.Counter))
-			c.add(with(outer, top, least(ir.Plus(top, rows), hi), row.run(greatest(inner.Lo, start), least(inner.Hi, ir.Plus(start, columns)))...))
-		})
-	})
-}
-
-// waves runs each tile of a grid after those above it and to its left.
-func waves(c *code, rows, columns ir.Expr, tile func(c *code, row, column ir.Expr)) {
-	rows, columns = c.let("rows", rows), c.let("columns", columns)
-	c.when(ir.All(below(zero, rows), below(zero, columns)), func(c *code) {
-		c.each("wave", zero, ir.Plus(rows, columns, ir.Long(-1)), func(c *code, wave ir.Expr) {
-			first := c.let("first", greatest(zero, ir.Minus(ir.Plus(wave, one), columns)))
-			chunk := ir.NewVar("tile", ir.I64)
-			c.add(&Share{Chunk: chunk, Short: ir.False, Count: ir.Minus(least(ir.Plus(wave, one), rows), first), Body: build(func(c *code) {
-				row := c.let("row", ir.Plus(first, chunk))
-				tile(c, row, c.let("column", ir.Minus(wave, row)))
-			})})
-		})
-	})
-}
-
-// backwards relates an iteration to those of later rows that lie to its left after skewing.
-func backwards(s *model.Scope, outer, inner *ir.For, skew int) depend.Relation {
-	return func(a, b *model.Access) string {
-		return depend.Across(s, outer)(a, b) + fmt.Sprintf(" and %s + %d*%s > %s + %[2]d*%[5]s",
-			model.First.Of(inner), skew, model.First.Of(outer), model.Second.Of(inner), model.Second.Of(outer))
-	}
 }
 
 // linearBounds reports whether a loop's bounds move by at most one when the counter does, and can be evaluated anywhere.

@@ -66,10 +66,7 @@ type sharing struct {
 // share cuts a loop into chunks. Their bounds do not depend on the number of threads,
 // so neither does the grouping of a reduction.
 func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.Stmt {
-	h := &sharing{
-		planner: p, chunk: ir.NewVar("chunk", ir.I64), count: ir.NewVar("chunks", ir.I64), limit: ir.Long(maxChunks),
-		replacement: map[string]ir.Expr{},
-	}
+	h := p.newSharing()
 	for _, need := range v.Needs {
 		p.Require(need)
 	}
@@ -92,6 +89,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	if copies != nil {
 		p.note(loop, "private", "each thread has its own copy of %s", strings.Join(copies, ", "))
 	}
+	p.shared = loop
 	order := byOneWorker(p, func() schedule { return p.schedule(s, loop, v.Loop) })
 	return build(func(c *code) {
 		lo, hi := c.let("lo", loop.Lo), c.let("hi", loop.Hi)
@@ -101,13 +99,24 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 			c.set(h.count, ir.CeilDiv(n, size))
 			first := h.start.let("first", ir.Plus(lo, times(h.chunk, size)))
 			iterations := order.run(first, h.start.let("end", least(ir.Plus(first, size), hi)))
-			iterations = ir.ReplaceAll(iterations, h.replaceRoot)
-			c.add(&Share{Chunk: h.chunk, Count: h.count, Short: below(total, ir.Long(leastLongWork)), Body: slices.Concat(h.start.list, iterations, h.end.list)})
-			if h.merge.list != nil {
-				c.add(ir.Count(h.chunk, zero, h.count, h.merge.list...))
-			}
+			h.finish(c, below(total, ir.Long(leastLongWork)), ir.ReplaceAll(iterations, h.replaceRoot))
 		})
 	})
+}
+
+func (p *planner) newSharing() *sharing {
+	return &sharing{
+		planner: p, chunk: ir.NewVar("chunk", ir.I64), count: ir.NewVar("chunks", ir.I64), limit: ir.Long(maxChunks),
+		replacement: map[string]ir.Expr{},
+	}
+}
+
+// finish runs the chunks, and then merges their results.
+func (h *sharing) finish(c *code, short ir.Expr, body []ir.Stmt) {
+	c.add(&Share{Chunk: h.chunk, Count: h.count, Short: short, Body: slices.Concat(h.start.list, body, h.end.list)})
+	if h.merge.list != nil {
+		c.add(ir.Count(h.chunk, zero, h.count, h.merge.list...))
+	}
 }
 
 func (p *planner) grain(iterations int) ir.Expr {

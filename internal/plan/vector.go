@@ -9,8 +9,12 @@ import (
 // widener rewrites a scalar expression to work on vectors.
 type widener struct {
 	lanes int
-	// leaf returns the vector for a part that varies between lanes and is not to be looked into, or nil.
-	leaf func(ir.Expr) ir.Expr
+	// whole returns the vector for a part that is not to be looked into, or nil.
+	whole func(ir.Expr) ir.Expr
+}
+
+func isMagnitude(call *ir.Intrinsic) bool {
+	return slices.Contains([]string{"fabs", "fabsf", "abs", "labs"}, call.Name)
 }
 
 func fitsLane(t ir.Type) bool { return (t.Kind == ir.Int || t.Kind == ir.Float) && t.Size <= 8 }
@@ -29,7 +33,7 @@ func widens(e ir.Expr) bool {
 				return true
 			}
 		case *ir.Intrinsic:
-			if !slices.Contains([]string{"fabs", "fabsf", "abs", "labs"}, x.Name) {
+			if !isMagnitude(x) {
 				return true
 			}
 		default:
@@ -61,13 +65,10 @@ func surelyEvaluates(e, part ir.Expr) bool {
 }
 
 func (w widener) value(e ir.Expr) ir.Expr {
-	if v := w.leaf(e); v != nil {
+	if v := w.whole(e); v != nil {
 		return v
 	}
 	t := e.Type().Vector(w.lanes)
-	if !ir.Any(e, func(x ir.Expr) bool { return w.leaf(x) != nil }) {
-		return &ir.Convert{X: e, T: t}
-	}
 	if isTest(e) {
 		return ir.Prefix(ir.Neg, ir.To(t, w.mask(e)))
 	}
@@ -75,7 +76,7 @@ func (w widener) value(e ir.Expr) ir.Expr {
 	case *ir.Unary:
 		return &ir.Unary{Op: e.Op, X: w.value(e.X)}
 	case *ir.Binary:
-		return &ir.Binary{Op: e.Op, X: w.value(e.X), Y: ir.To(t, w.value(e.Y)), T: t, Wraps: e.Wraps}
+		return &ir.Binary{Op: e.Op, X: w.value(e.X), Y: ir.To(t, w.value(e.Y)), T: t, Wraps: t.IsInteger()}
 	case *ir.Cond:
 		return &ir.Cond{If: ir.To(t.Mask(), w.mask(e.If)), Then: w.value(e.Then), Else: w.value(e.Else)}
 	case *ir.Intrinsic:

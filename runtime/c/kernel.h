@@ -36,3 +36,35 @@ HEDDLE_INLINE long heddle_times(long x, long y) {
 #else
 #define HEDDLE_APART(product) (product)
 #endif
+
+/* What vector extensions lack: whether a mask of so many bytes has a lane set, and square roots. */
+#define HEDDLE_VECTOR(lane, bytes) lane __attribute__((__vector_size__(bytes)))
+#ifdef __clang__
+#define HEDDLE_ANY_16(mask) (__builtin_reduce_or(mask) != 0)
+#define HEDDLE_ANY_32 HEDDLE_ANY_16
+#define HEDDLE_ANY_64 HEDDLE_ANY_16
+#define HEDDLE_SQRT(type, x) __builtin_elementwise_sqrt(x)
+#define HEDDLE_SQRTF HEDDLE_SQRT
+#else
+/* Volatile, so that it is not moved to where the program would not take the root. */
+#define HEDDLE_INSTRUCTION(text, in, type, x) \
+    __extension__({ type heddle_root; __asm__ __volatile__(text : "=" in(heddle_root) : in(x)); heddle_root; })
+#ifdef __x86_64__
+#define HEDDLE_ANY_16(mask) __builtin_ia32_movmskps((HEDDLE_VECTOR(float, 16))(mask))
+#define HEDDLE_ANY_32(mask) __builtin_ia32_movmskps256((HEDDLE_VECTOR(float, 32))(mask))
+#define HEDDLE_ANY_64(mask) __builtin_ia32_ptestmd512((HEDDLE_VECTOR(int, 64))(mask), (HEDDLE_VECTOR(int, 64))(mask), 0xffff)
+#define HEDDLE_SQRT(type, x) HEDDLE_INSTRUCTION("%vsqrtpd %1, %0", "v", type, x)
+#define HEDDLE_SQRTF(type, x) HEDDLE_INSTRUCTION("%vsqrtps %1, %0", "v", type, x)
+#else
+#define HEDDLE_ANY_16(mask) ((((HEDDLE_VECTOR(long, 16))(mask))[0] | ((HEDDLE_VECTOR(long, 16))(mask))[1]) != 0)
+#define HEDDLE_SQRT(type, x) HEDDLE_INSTRUCTION("fsqrt %0.2d, %1.2d", "w", type, x)
+#define HEDDLE_SQRTF(type, x) HEDDLE_INSTRUCTION("fsqrt %0.4s, %1.4s", "w", type, x)
+#endif
+#endif
+
+/* gcc does not see a minimum or maximum in a blend. */
+#if !defined __clang__ && defined __x86_64__
+#define HEDDLE_EXTREME(name, x, y, blend) __extension__({ __asm__("v" name " %2, %1, %0" : "=v"(x) : "v"(x), "v"(y)); x; })
+#else
+#define HEDDLE_EXTREME(name, x, y, blend) blend
+#endif

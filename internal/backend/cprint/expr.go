@@ -142,14 +142,47 @@ func (p *Printer) convert(e *ir.Convert) string {
 		strings.Repeat(name+", ", int(e.T.Lanes)-1)+name)
 }
 
+// extreme returns the x86 instruction for a choice that is a minimum or maximum, and its operands, or "".
+func extreme(e *ir.Cond) (instruction string, x, y ir.Expr) {
+	test, _ := e.If.(*ir.Binary)
+	t := e.Type()
+	suffix := map[ir.Type]string{ir.F64: "%spd", ir.F32: "%sps", ir.I32: "p%ssd"}[t.Vector(0)]
+	if bytes := int(t.Size) * int(t.Lanes); test == nil || suffix == "" || bytes < 32 {
+		return "", nil, nil
+	}
+	op := test.Op
+	if ir.Same(test.X, e.Else) && ir.Same(test.Y, e.Then) {
+		op = op.Mirrored()
+	} else if !ir.Same(test.X, e.Then) || !ir.Same(test.Y, e.Else) {
+		return "", nil, nil
+	}
+	switch { // like the instructions, a strict test gives the second operand for NaN and for zeros
+	case op == ir.Lt || op == ir.Le && t.IsInteger():
+		return fmt.Sprintf(suffix, "min"), e.Then, e.Else
+	case op == ir.Gt || op == ir.Ge && t.IsInteger():
+		return fmt.Sprintf(suffix, "max"), e.Then, e.Else
+	}
+	return "", nil, nil
+}
+
 func (p *Printer) selection(e *ir.Cond) string {
+	if instruction, x, y := extreme(e); instruction != "" {
+		first, second := ir.NewVar("x", x.Type()), ir.NewVar("y", y.Type())
+		op := map[bool]ir.Op{true: ir.Lt, false: ir.Gt}[strings.Contains(instruction, "min")]
+		return fmt.Sprintf("__extension__({ %s = %s, %s = %s; HEDDLE_EXTREME(%q, %s, %[3]s, (%[7]s)); })", p.Declaration(first), p.Expr(x), p.Name(second), p.Expr(y),
+			instruction, p.Name(first), p.blend(&ir.Cond{If: ir.Apply(op, first, second), Then: first, Else: second}))
+	}
+	return p.blend(e)
+}
+
+func (p *Printer) blend(e *ir.Cond) string {
 	mask, name := e.If.Type(), p.fresh("mask")
 	return fmt.Sprintf("__extension__({ %s %s = %s; (%s)((%s & %[2]s) | (%[6]s & ~%[2]s)); })",
 		p.Type(mask), name, p.Expr(e.If), p.Type(e.Type()), p.cast(mask, e.Then), p.cast(mask, e.Else))
 }
 
 func (p *Printer) intrinsic(e *ir.Intrinsic) string {
-	if e.T.Lanes > 0 {
+	if e.T.Lanes > 0 || len(e.Args) > 0 && e.Args[0].Type().Lanes > 0 {
 		return p.vectorIntrinsic(e)
 	}
 	var args, types []string
@@ -167,11 +200,25 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	return name + "(" + strings.Join(args, ", ") + ")"
 }
 
-// vectorIntrinsic knows the magnitude of each lane.
 func (p *Printer) vectorIntrinsic(e *ir.Intrinsic) string {
 	x, mask := e.Args[0], e.T.Mask()
+	switch e.Name {
+	case ir.PackLanes:
+		var lanes []string
+		for _, lane := range e.Args {
+			lanes = append(lanes, p.Expr(lane))
+		}
+		return fmt.Sprintf("__extension__(%s){%s}", p.Type(e.T), strings.Join(lanes, ", "))
+	case ir.PickLane:
+		return fmt.Sprintf("(%s)[%s]", p.Expr(x), p.Expr(e.Args[1]))
+	case ir.AnyLane:
+		return fmt.Sprintf("HEDDLE_ANY_%d(%s)", int(x.Type().Size)*int(x.Type().Lanes), p.Expr(x))
+	case "sqrt", "sqrtf":
+		return fmt.Sprintf("HEDDLE_%s(%s, %s)", strings.ToUpper(e.Name), p.Type(e.T), p.Expr(x))
+	}
 	if e.T.IsInteger() {
-		return p.operand(&ir.Cond{If: ir.Apply(ir.Lt, x, ir.To(e.T, ir.Number(e.T.Vector(0), 0))), Then: ir.Prefix(ir.Neg, x), Else: x})
+		negated := &ir.Binary{Op: ir.Sub, X: ir.To(e.T, ir.Number(e.T.Vector(0), 0)), Y: x, T: e.T, Wraps: true}
+		return p.operand(&ir.Cond{If: ir.Apply(ir.Gt, negated, x), Then: negated, Else: x})
 	}
 	_, magnitude := mask.Vector(0).Limits()
 	return fmt.Sprintf("(%s)(%s & %s)", p.Type(e.T), p.cast(mask, x), p.operand(&ir.Const{T: mask.Vector(0), Int: magnitude}))

@@ -26,11 +26,11 @@ func Variants(target toolchain.Target) []Variant {
 		return []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 32}}}
 	case target.Defines("__AVX512F__"):
 		return []Variant{{Machine: avx512}}
-	case target.Defines("__AVX__"):
+	case target.Defines("__AVX2__"):
 		return []Variant{{Machine: avx2}}
 	}
 	variants := []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 16}}}
-	if !target.Defines("__OPTIMIZE__") || !target.Defines("__SSE2__") || target.Defines("__OPTIMIZE_SIZE__") {
+	if !target.Defines("__OPTIMIZE__") || !target.Defines("__SSE2__") || target.Defines("__FMA__") || target.Defines("__OPTIMIZE_SIZE__") {
 		return variants
 	}
 	variants = append(variants, Variant{avx2, []string{"avx2"}})

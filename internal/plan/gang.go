@@ -1,0 +1,177 @@
+package plan
+
+import (
+	"slices"
+
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+const (
+	maxGangStatements = 150
+	// Of the scalar work, at most this percentage may be left to single lanes.
+	maxPerLane, maxPerLaneInChains = 35, 70
+	maxScratchBytes                = 64 << 10
+)
+
+// wantsGang reports whether a loop has something that keeps compilers from vectorizing it well,
+// and how much of its work may then be left to single lanes.
+func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
+	roots := false
+	for e := range ir.Exprs(loop.Body) {
+		call, _ := e.(*ir.Intrinsic)
+		roots = roots || call != nil && call.Errno != 0 && (call.Name == "sqrt" || call.Name == "sqrtf")
+	}
+	if !hasLoop(loop.Body...) {
+		if roots {
+			return maxPerLane
+		}
+		return 0
+	}
+	in := p.innerLoops(s, loop)
+	switch {
+	case in.betterLanes:
+		return 0
+	case ir.Has[*ir.While](loop.Body):
+		return maxPerLane
+	case !in.chained:
+		return 0
+	case in.outerJumps > 0 && (p.verdict(s, loop).InMemory || ir.Has[*ir.Declare](loop.Body)):
+		return maxPerLaneInChains
+	case in.outerJumps > 0 || roots || ir.Has[*ir.If](loop.Body) || !p.verdict(s, loop).Free() || ir.Has[*ir.Declare](loop.Body):
+		return maxPerLane
+	}
+	return 0
+}
+
+// inGangs runs an independent loop across the lanes of vectors, with masks. It fails if that would not pay.
+func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedule, bool) {
+	v := p.verdict(s, loop)
+	n, fixed := ir.IntValue(trips(loop))
+	if !v.Likely() || len(v.Folds) > 0 || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
+		fixed && n < 16 || len(slices.Collect(ir.Stmts(loop.Body))) > maxGangStatements {
+		return schedule{}, false
+	}
+	allowed := p.wantsGang(s, loop)
+	if allowed == 0 {
+		return schedule{}, false
+	}
+	body := flatten(p.holdElements(s, loop))
+	bytes := 4
+	for a := range ir.Each[*ir.Assign](body) {
+		bytes = max(bytes, widestValue(a.Value), int(a.To.Type().Size))
+	}
+	g := &gang{counter: loop.Counter, lanes: p.Machine.VectorBytes / min(bytes, 8), varying: ir.VarSet{loop.Counter: true}}
+	g.maskType = ir.Type{Kind: ir.Int, Size: uint8(min(bytes, 8))}.Vector(g.lanes)
+	strands := 1
+	if hasLoop(loop.Body...) && (allowed == maxPerLane || g.lanes < 8) {
+		strands = 2
+	}
+	width := strands * g.lanes
+	fits, ok := p.laneCopies(g, loop, width)
+	if !ok {
+		return schedule{}, false
+	}
+	for known := 0; known < len(g.varying); g.findVarying(body, false) {
+		known = len(g.varying)
+	}
+	g.run(zero, 1, body)
+	if typical := estimate(body, ir.Bindings{}, shortAndFixed); g.refused || 100*g.perLane > allowed*s.Typical(typical, 1) {
+		return schedule{}, false
+	}
+	p.restructured(s, loop, "lanes", "%d of its iterations run side by side in vectors, under masks", width)
+	return schedule{grain: max(width, scalar.grain), run: func(lo, hi ir.Expr) []ir.Stmt {
+		return build(func(c *code) {
+			end := hi
+			if v.InMemory { // the last iteration fills the scratch that can be seen afterwards
+				end = least(hi, ir.Minus(loop.Hi, one))
+			}
+			rest := c.let("rest", ir.Choose(fits, ir.Plus(lo, times(over(greatest(ir.Minus(end, lo), zero), ir.Long(width)), ir.Long(width))), lo))
+			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) { c.add(g.run(first, strands, body)...) })
+			c.add(scalar.run(rest, hi)...)
+		})
+	}}, true
+}
+
+func shortAndFixed(count ir.Expr) bool {
+	n, fixed := ir.IntValue(count)
+	return fixed && n <= unknownTrips
+}
+
+// widestValue returns the size of the largest number that e computes, addresses and counters aside.
+func widestValue(e ir.Expr) int {
+	bytes := 0
+	if e.Type().Kind == ir.Float {
+		bytes = int(e.Type().Size)
+	}
+	if _, load := e.(*ir.Load); load {
+		return int(e.Type().Size)
+	}
+	for _, x := range ir.Operands(e) {
+		bytes = max(bytes, widestValue(x))
+	}
+	return bytes
+}
+
+// laneCopies gives each lane its own scratch and local arrays, interleaved so that
+// the lanes' elements lie side by side. It returns the condition that they are small enough.
+func (p *planner) laneCopies(g *gang, loop *ir.For, width int) (fits ir.Expr, ok bool) {
+	fits = ir.True
+	starts := map[string]ir.Expr{}
+	add := func(root ir.Expr, span *model.Range) {
+		small := atMost(span.Bytes(), ir.Long(maxScratchBytes))
+		buffer := p.buffer("lanes", ir.Choose(small, times(span.Bytes(), ir.Long(width)), zero), true)
+		fits, starts[ir.Key(root)] = ir.All(fits, small), &ir.Offset{Base: buffer, Index: span.Lo, Stride: ir.Long(-width)}
+	}
+	for _, o := range p.verdicts[loop].Scratch {
+		add(o.Root, p.Span(o, false))
+	}
+	for d := range ir.Each[*ir.Declare](loop.Body) {
+		if !p.Fixed(d.Bytes) {
+			return nil, false
+		}
+		add(&ir.Addr{Of: d.Var}, &model.Range{Lo: zero, Hi: d.Bytes})
+	}
+	g.own = func(place *ir.Load, lane int) ir.Expr {
+		path := ir.PathOf(place.Addr)
+		start := starts[ir.Key(path.Root)]
+		if start == nil {
+			return nil
+		}
+		bytes := path.Bytes(nil).Add(ir.NewTerm(path.FieldBytes())).Scale(int64(width)).Add(ir.NewTerm(int64(lane) * int64(place.T.Size)))
+		return &ir.Load{Addr: &ir.Offset{Base: start, Index: bytes.Expr(), Stride: one}, T: place.T}
+	}
+	return fits, true
+}
+
+// holdElements returns the loop's body with a local for each element that an iteration is sure to
+// touch, and goes back to in an inner loop.
+func (p *planner) holdElements(s *model.Scope, loop *ir.For) []ir.Stmt {
+	inside := p.Enter(s, loop)
+	accesses := p.Accesses(inside, loop.Body)
+	changes := ir.WritesOf(loop.Body)
+	var before, after code
+	held := map[string]ir.Expr{}
+	for _, a := range accesses {
+		place, ok := a.Place.(*ir.Load)
+		if !ok || held[ir.Key(place)] != nil || a.Scope == inside || !ir.Uses(place, loop.Counter) || changes.Changes(place.Addr, nil) ||
+			ir.Risky(place.Addr) && !ir.Risky(ir.PathOf(place.Addr).Root) || !a.Outlives(loop) ||
+			slices.Contains(p.verdicts[loop].Scratch, a.Array.Object) {
+			continue
+		}
+		same := slices.DeleteFunc(slices.Clone(accesses), func(b *model.Access) bool { return !ir.Same(b.Place, place) })
+		written := slices.ContainsFunc(same, func(b *model.Access) bool { return b.Write })
+		if slices.ContainsFunc(same, func(b *model.Access) bool { return b.Write == written && p.Surely(inside, b, 2) }) &&
+			!p.Conflicts(same, accesses, otherName(inside)) {
+			if held[ir.Key(place)] = before.variable("held", place); written {
+				after.set(place, held[ir.Key(place)])
+			}
+		}
+	}
+	return slices.Concat(before.list, ir.ReplaceAll(loop.Body, func(e ir.Expr) ir.Expr {
+		if _, ok := e.(*ir.Load); ok {
+			return held[ir.Key(e)]
+		}
+		return nil
+	}), after.list)
+}
