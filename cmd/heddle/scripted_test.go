@@ -32,7 +32,7 @@ func scriptedAnalysis(req driver.Request) (driver.Result, error) {
 		panic("scripted")
 	case asks("overflow"):
 		debug.SetMaxStack(1 << 20)
-		recurse()
+		recurse() //nolint:staticcheck // it overflows the stack
 	case asks("error"):
 		return result, errors.New("scripted\nsecond line")
 	case asks("hang"):

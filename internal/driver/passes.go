@@ -24,6 +24,7 @@ type job struct {
 	preprocessed []byte
 	file         *c.File
 	program      *program
+	watched      bool      // memory may be seen after the program stops
 	rewriter     *rewriter // for Parallelize
 
 	regions  []*candidate
@@ -71,6 +72,7 @@ func Run(req Request) (Result, error) {
 			return Result{}, err
 		}
 	}
+	j.watched = j.file.Mentions("atexit", "on_exit", "destructor", "__destructor__", "mmap", "signal", "sigaction")
 	j.program = j.newProgram()
 	for _, fn := range j.file.Funcs {
 		j.function(fn)
@@ -173,7 +175,9 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 		Nest: r.nest, Live: r.live, Known: r.known,
 		Func: j.program.find, Uncounted: map[*ir.Site]bool{},
 	}
-	facts := model.Facts{StrictAliasing: j.target.StrictAliasing, Dead: normalize.DeadAfter(r.fn, r.nest, r.live)}
+	facts := model.Facts{
+		StrictAliasing: j.target.StrictAliasing, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,
+	}
 	for {
 		var obstacle *ir.Obstacle
 		if r.form, obstacle = normalize.Nest(in); obstacle != nil {

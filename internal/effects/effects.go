@@ -52,7 +52,7 @@ func Classifies(name string) bool { return among(name, classifying) }
 func Allocates(name string) bool { return among(name, "malloc calloc aligned_alloc memalign valloc") }
 
 // Ends reports whether a library function does not return.
-func Ends(name string) bool { return among(name, "exit abort _exit __assert_fail longjmp") }
+func Ends(name string) bool { return among(name, "exit abort _exit __assert_fail") }
 
 // Ordered says why calls of a library function must keep their order, and what would help.
 // It returns "" for a function that it does not know.

@@ -128,12 +128,15 @@ type (
 		// Counts is the loop that is counted on this condition. Without one, the
 		// condition keeps control away from code that cannot run in a region.
 		Counts *Site
+		// Stops is set if otherwise the program stops, having looked at nothing that the region writes.
+		Stops bool
 	}
 	// Opaque is a statement whose effects are unknown.
 	Opaque struct {
 		Obstacle *Obstacle
 		Reads    []*Var
 		Jumps    bool // control may go anywhere in the function
+		Library  bool // it is a call of the standard library, which reaches only what it is given
 		Ends     bool // the program stops here
 	}
 )
@@ -216,7 +219,7 @@ func (s *Call) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
 
 // Map implements Stmt.
 func (s *Assume) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
-	return &Assume{expr(s.Cond), s.Why, s.Counts}
+	return &Assume{expr(s.Cond), s.Why, s.Counts, s.Stops}
 }
 
 // Map implements Stmt.

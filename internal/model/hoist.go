@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"heddle/internal/ir"
@@ -11,7 +12,8 @@ import (
 // The guard evaluates a value only if the region is sure to.
 type hoister struct {
 	*Model
-	err error
+	repeatable bool
+	err        error
 }
 
 func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
@@ -118,19 +120,24 @@ func (h *hoister) assumeFits(s *Scope) ir.Fits {
 
 func (*hoister) assign(*Scope, *ir.Assign, *ir.Assign) {}
 
-func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
+func (h *hoister) assume(s *Scope, a *ir.Assume) (*Scope, bool) {
 	h.Guard.Doubtful = h.Guard.Doubtful || a.Counts == nil && h.invariant(a.Cond)
 	c := clause{m: h.Model, scope: s}
 	text, affine := c.condition(a.Cond)
 	if affine && !c.inexact {
 		fails := strings.Join(append(c.constraints, s.formula(), "(not "+text+")"), " and ")
 		if h.impossible(h.withLimits(fails)) {
-			return s
+			return s, false
 		}
 		if failure := h.possible(fails); failure != nil && !ir.Is(failure, 1) {
 			h.require(&h.Guard.Setup, ir.Prefix(ir.Not, failure), a.Why)
-			return s
+			return s, false
 		}
+	}
+	// A region that can start again may find out as it runs, and then leave the rest to the user's loop.
+	if a.Stops && h.repeatable && !h.invariant(a.Cond) {
+		h.note(a.Why)
+		return Sometimes(s), true
 	}
 	if inspection := h.inspector(s, h.Top, []ir.Stmt{a}); inspection != nil && h.stable(a.Cond) {
 		h.note(a.Why)
@@ -141,13 +148,13 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
 		}
 		if !ir.Has[*ir.For](inspection) {
 			h.Guard.Setup = append(h.Guard.Setup, inspection...)
-			return s
+			return s, false
 		}
 		h.Guard.Checks = append(h.Guard.Checks, inspection...)
 		if a.Counts != nil {
-			return s
+			return s, false
 		}
-		return Sometimes(s)
+		return Sometimes(s), false
 	}
 	if h.err == nil && a.Counts != nil {
 		h.err = &Recount{a.Counts}
@@ -157,5 +164,20 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) *Scope {
 			Help: "record the failure in a flag, and test that after the loop",
 		}
 	}
-	return s
+	return s, false
+}
+
+// repeatable reports whether the statements read no memory that they store, so that they can run twice.
+func repeatable(body []ir.Stmt, writes *ir.Writes) bool {
+	stores := &ir.Writes{Stores: writes.Stores}
+	for s := range ir.Stmts(body) {
+		exprs, _ := ir.Parts(s)
+		if a, ok := s.(*ir.Assign); ok {
+			exprs = append(ir.Operands(a.To), a.Value)
+		}
+		if slices.ContainsFunc(exprs, func(e ir.Expr) bool { return stores.Changes(e, nil) }) {
+			return false
+		}
+	}
+	return true
 }

@@ -20,7 +20,8 @@ import (
 
 // Model is one region. Its methods also answer for rearranged copies of its statements.
 type Model struct {
-	// Body is the region without its assumptions, and with variables for fixed values in memory.
+	// Body is the region with variables for fixed values in memory. An assumption that is left
+	// in it is tested as it runs; if that fails, the user's loop runs from the start.
 	Body  []ir.Stmt
 	Guard Guard
 	// Top is the scope of Body.
@@ -74,6 +75,8 @@ type Buffer struct {
 type Facts struct {
 	// StrictAliasing is set if objects of different types do not overlap.
 	StrictAliasing bool
+	// Watched is set if code may run, and look at memory, when the program stops.
+	Watched bool
 	// Dead holds the aggregates that no pointer from outside reaches, and that nothing reads afterwards.
 	Dead ir.VarSet
 }
@@ -97,7 +100,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	for loop := range ir.Each[*ir.For](body) {
 		delete(m.writes.Vars, loop.Counter)
 	}
-	h := hoister{Model: m}
+	h := hoister{Model: m, repeatable: !facts.Watched && repeatable(body, m.writes)}
 	m.Body = m.walk(m.Top, body, &h)
 	if h.err != nil {
 		return nil, h.err

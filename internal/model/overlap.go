@@ -81,7 +81,7 @@ func (m *Model) guardOverlap(mentioned ir.VarSet) *ir.Obstacle {
 func (m *Model) inPlace(written, read *Object) ir.Expr {
 	to, _ := written.Root.(*ir.Var)
 	from, _ := read.Root.(*ir.Var)
-	if to == nil || from == nil || read.written() || len(written.Arrays) != 1 || len(read.Arrays) != 1 {
+	if to == nil || from == nil || ir.Has[*ir.Assume](m.Body) || read.written() || len(written.Arrays) != 1 || len(read.Arrays) != 1 {
 		return ir.False
 	}
 	w, r := written.Arrays[0], read.Arrays[0]

@@ -138,8 +138,8 @@ type visitor interface {
 	value(s *Scope, e ir.Expr) ir.Expr
 	// assign sees an assignment after its operands, and the original too.
 	assign(s *Scope, rewritten, original *ir.Assign)
-	// assume returns the scope of what follows.
-	assume(s *Scope, a *ir.Assume) *Scope
+	// assume returns the scope of what follows, and whether the statement stays.
+	assume(s *Scope, a *ir.Assume) (*Scope, bool)
 }
 
 func (m *Model) walk(s *Scope, list []ir.Stmt, v visitor) (out []ir.Stmt) {
@@ -151,7 +151,10 @@ func (m *Model) walk(s *Scope, list []ir.Stmt, v visitor) (out []ir.Stmt) {
 			v.assign(s, a, stmt)
 			out = append(out, a)
 		case *ir.Assume:
-			s = v.assume(s, ir.MapExprs(stmt, expr).(*ir.Assume))
+			assume, stays := ir.MapExprs(stmt, expr).(*ir.Assume), false
+			if s, stays = v.assume(s, assume); stays {
+				out = append(out, assume)
+			}
 		case *ir.Declare:
 			s.Declare(stmt.Var)
 			out = append(out, ir.MapExprs(stmt, expr))

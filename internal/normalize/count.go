@@ -220,6 +220,9 @@ func (t *trips) loop(body []ir.Stmt, extra int64) (out []ir.Stmt) {
 		loop.Body = append(loop.Body, ir.Set(in.v, in.after(ir.NewTerm(1, loop.Counter).Sub(t.origin))))
 		last = append(last, ir.Set(in.v, in.after(done)))
 	}
+	for _, cond := range t.it.assumed {
+		loop.Body = append(loop.Body, &ir.Assume{Cond: cond, Why: "no inner loop has a negative length", Counts: t.site})
+	}
 	for _, r := range t.ranges {
 		slope, start := r.Split(t.k)
 		t.assumed = append(t.assumed, ir.Within(start.Expr(), r.t), ir.Within(start.Add(slope.Mul(done)).Expr(), r.t))

@@ -21,19 +21,37 @@ func avoidObstacles(body []ir.Stmt) []ir.Stmt {
 				return ok && opaque.Ends
 			}) || ir.Has[*ir.Opaque](list) && !w.Changes(branch.Cond, w.Vars)
 		}
-		assume := func(cond ir.Expr, rest []ir.Stmt) []ir.Stmt {
-			return slices.Concat([]ir.Stmt{&ir.Assume{Cond: cond, Why: ir.Describe(cond)}}, rest)
+		assume := func(cond ir.Expr, avoided, rest []ir.Stmt) []ir.Stmt {
+			return slices.Concat([]ir.Stmt{&ir.Assume{Cond: cond, Why: ir.Describe(cond), Stops: onlyStops(avoided, w)}}, rest)
 		}
 		switch _, decided := ir.IntValue(branch.Cond); {
 		case decided:
 			return ir.When(branch.Cond, branch.Then, branch.Else...)
 		case avoidable(branch.Then):
-			return assume(ir.Prefix(ir.Not, branch.Cond), branch.Else)
+			return assume(ir.Prefix(ir.Not, branch.Cond), branch.Then, branch.Else)
 		case avoidable(branch.Else):
-			return assume(branch.Cond, branch.Then)
+			return assume(branch.Cond, branch.Else, branch.Then)
 		}
 		return []ir.Stmt{s}
 	})
+}
+
+// onlyStops reports whether the statements are library calls that end with the program,
+// and that name no pointer which could lead to what the region stores.
+func onlyStops(list []ir.Stmt, w *ir.Writes) (stops bool) {
+	for _, s := range list {
+		call, ok := s.(*ir.Opaque)
+		if !ok || !call.Library || slices.ContainsFunc(call.Reads, func(v *ir.Var) bool {
+			return slices.ContainsFunc(w.Stores, func(store *ir.Load) bool {
+				root := ir.PathOf(store.Addr).Root
+				return ir.Uses(root, v) || ir.Uses(root, &ir.Addr{Of: v}) || (v.T == ir.Ptr || v.T == ir.Memory) && !v.Static && w.Vars.UsedIn(root)
+			})
+		}) {
+			return false
+		}
+		stops = stops || call.Ends
+	}
+	return stops
 }
 
 // structure turns exits into conditions, except those that leave a loop.

@@ -17,7 +17,7 @@ const (
 // such as a floating-point sum. Threads compute the terms, and one thread combines them in order.
 func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	v := p.verdict(s, loop)
-	if p.alone || v.Blocked || len(v.Carried) == 0 || v.Doubtful || len(v.Tallies) > 0 || ir.Risky(loop.Lo) || ir.Risky(loop.Hi) {
+	if p.alone || ir.Has[*ir.Assume](loop.Body) || v.Blocked || len(v.Carried) == 0 || v.Doubtful || len(v.Tallies) > 0 || ir.Risky(loop.Lo) || ir.Risky(loop.Hi) {
 		return nil
 	}
 	block := ir.NewVar("block", ir.I64)

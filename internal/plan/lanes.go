@@ -37,7 +37,7 @@ func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
 		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
 		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
 			flat := with(actual, lo, hi, actual.Body...)
-			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body)
+			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body) && !ir.Has[*ir.Assume](loop.Body)
 			return []ir.Stmt{flat}
 		}}
 	}

@@ -69,7 +69,7 @@ type planner struct {
 	Machine    Machine
 	verdicts   map[*ir.For]*depend.Verdict
 	fusedInto  map[*ir.Site][]*ir.Site
-	// reorders is set if it does not matter which failing library call comes last.
+	// reorders is set if it does not matter which failing library call comes last, and nothing stops the loop.
 	reorders bool
 	// alone is set while planning the code of one worker.
 	alone bool
@@ -125,12 +125,12 @@ func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.
 			errno |= call.Errno
 		}
 	}
-	p.reorders = errno != ir.DomainError|ir.RangeError
+	p.reorders = errno != ir.DomainError|ir.RangeError && !ir.Has[*ir.Assume](m.Body)
 	body, placed := p.placeAggregates(p.list(m.Top, m.Body), false)
 	if !placed || !ir.Has[*Share](body) {
 		return nil
 	}
-	p.Plan.Body = body
+	p.Plan.Body = body //nolint:staticcheck // the model has a Body too
 	p.weigh()
 	return p.Plan
 }

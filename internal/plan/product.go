@@ -190,7 +190,18 @@ func (m *product) separate(value ir.Expr) bool {
 		}
 		return (*operands)[at].v
 	})
-	return eager && len(m.rows) > 0 && len(m.columns) > 0 && max(len(m.rows), len(m.columns)) <= maxOperands && widens(m.update)
+	return eager && !m.narrowIntegers() && len(m.rows) > 0 && len(m.columns) > 0 && max(len(m.rows), len(m.columns)) <= maxOperands && widens(m.update)
+}
+
+// narrowIntegers reports whether the operands are bytes or shorts that lie along the depth. Integer
+// sums can be regrouped, so a compiler does better with them as they are than widened into a block.
+func (m *product) narrowIntegers() bool {
+	return m.target.T.IsInteger() && !slices.ContainsFunc(slices.Concat(m.rows, m.columns), func(o operand) bool {
+		return ir.Any(o.value, func(e ir.Expr) bool {
+			place, ok := e.(*ir.Load)
+			return ok && place.T != ir.Ptr && (place.T.Size > 2 || !contiguous(place, m.depth[len(m.depth)-1].Counter))
+		})
+	})
 }
 
 // multiply runs a product in register blocks, with the tiles of its target shared between threads.

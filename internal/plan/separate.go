@@ -100,7 +100,8 @@ func (p *planner) finalPlace(s *model.Scope, body []ir.Stmt, v *ir.Var) ir.Expr 
 		}
 		accesses := p.Accesses(s, body[first+1:last+1])
 		n := len(accesses) - 1
-		if place.T != v.T || ir.WritesOf(body).Changes(place.Addr, nil) ||
+		root, _ := ir.PathOf(place.Addr).Root.(*ir.Var)
+		if place.T != v.T || p.Guard.Aliased[root] || ir.WritesOf(body).Changes(place.Addr, nil) ||
 			p.Conflicts(accesses[n:], accesses[:n], func(_, _ *model.Access) string { return model.Alike(s.Loops()) }) {
 			return nil
 		}

@@ -193,3 +193,13 @@ func (h *sharing) tally(tally depend.Tally, work ir.Expr) {
 		})
 	})
 }
+
+// chunks adds a Share, or a plain loop within one.
+func (p *planner) chunks(c *code, count ir.Expr, uneven bool, body func(c *code, chunk ir.Expr)) {
+	if p.alone {
+		c.each("chunk", zero, count, body)
+		return
+	}
+	chunk := ir.NewVar("chunk", ir.I64)
+	c.add(&Share{Chunk: chunk, Count: count, Uneven: uneven, Short: ir.False, Body: build(func(c *code) { body(c, chunk) })})
+}

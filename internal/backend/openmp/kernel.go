@@ -43,8 +43,8 @@ func (l *launch) Map(expr func(ir.Expr) ir.Expr, _ func([]ir.Stmt) []ir.Stmt) ir
 	return c
 }
 
-// function writes statements as a function of the variables that they read. Its pointers are
-// restrict: the guard has shown that what is written through one is reached through no other.
+// function writes statements as a function of the variables that they read, which returns 0 if an
+// assumption fails. Its pointers are restrict: the guard has shown that what is written through one is reached through no other.
 func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*ir.Var) {
 	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		if share, ok := s.(*plan.Share); ok {
@@ -57,7 +57,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	p.Barriers = k.mayFuseUnasked(k.Target) && addsAndSubtractsProducts(body)
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
 	p.Line("static %s", k.attributes(k.Variant, body))
-	p.Line("void %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
+	p.Line("int %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
 	if k.features != nil {
 		p.Line("HEDDLE_NO_FUSING")
 	}
@@ -66,6 +66,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	}
 	p.Declare(body, params)
 	p.List(body)
+	p.Line("return 1;")
 	p.Line("}")
 	k.top.WriteString(p.String())
 	return name, params
@@ -89,12 +90,12 @@ func (k *kernel) outline(share *plan.Share) *launch {
 		p.Line("%s;", p.Declaration(v))
 		return prefix + "frame->" + p.Name(v)
 	})
-	p.Line("char end;")
+	p.Line("int failed;")
 	p.Line("};")
 	p.Line("static void %s(void *shared, long chunk, char *own) {", l.function)
-	p.Line("const struct %[1]s *frame = (const struct %[1]s *)shared;", l.function)
-	p.Line("(void)frame, (void)own;")
-	p.Line("%s(%s);", body, strings.Join(args, ", "))
+	p.Line("struct %[1]s *frame = (struct %[1]s *)shared;", l.function)
+	p.Line("(void)own;")
+	p.Line("if (!%s(%s)) __atomic_store_n(&frame->failed, 1, __ATOMIC_RELAXED);", body, strings.Join(args, ", "))
 	p.Line("}")
 	k.top.WriteString(p.String())
 	return l
@@ -118,5 +119,6 @@ func (k *kernel) start(p *cprint.Printer, l *launch) {
 	p.Line("__extension__ struct %s frame = {%s};", l.function, strings.Join(append(values, "0"), ", "))
 	p.Line("heddle_share((struct heddle_team *)%s, %s, &frame, %s, %s);", p.Expr(l.team), l.function, p.Expr(l.count),
 		strings.TrimPrefix(strings.Join(flags, " | "), "0 | "))
+	p.Line("if (frame.failed) return 0;")
 	p.Line("}")
 }

@@ -288,7 +288,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 			}
 		}
 		p.List(in.byAddress(r.Guard.Late))
-		p.Line("%s(%s);", k.name, strings.Join(names(k.params, p.Name), ", "))
+		p.Line("if (!%s(%s)) %s", k.name, strings.Join(names(k.params, p.Name), ", "), p.Fail)
 		p.Line("heddle_leave(&team);")
 		p.Line("return 1;")
 		p.Line("}")

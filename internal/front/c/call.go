@@ -150,7 +150,7 @@ func (l *lowerer) libraryCall(n *cc.PostfixExpression, name string, signature *c
 	}
 	value := l.opaque(n, "call", "'%s' %s", name, why)
 	s := l.out[len(l.out)-1].(*ir.Opaque)
-	s.Obstacle.Help, s.Ends = help, effects.Ends(name)
+	s.Obstacle.Help, s.Library, s.Ends = help, help != "", effects.Ends(name)
 	// Of the library's functions, only these come back a second time.
 	s.Jumps = s.Jumps || strings.Contains(name, "setjmp") || strings.Contains(name, "context")
 	return value
