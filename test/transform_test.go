@@ -1,0 +1,124 @@
+package test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"heddle/internal/report"
+	"heddle/internal/testkit"
+)
+
+// exactFlags are the sets of flags under which no transformation may move a bit.
+var exactFlags = map[string][]string{
+	"O2":     {"-O2"},
+	"native": {"-O3", "-march=native", "-ffp-contract=off"},
+}
+
+func TestTransformations(t *testing.T) {
+	// For each program, the reason code that each of its functions must get.
+	for name, codes := range map[string]map[string]string{
+		"tables":  {"lu": "tiled-table", "pivots": "split", "sweep": "wavefront"},
+		"stencil": {"wave": "time-tiles"},
+		"vectors": {"squarings": "lanes", "ratios": "register-block", "accumulate": "ordered-fold"},
+	} {
+		for level, flags := range exactFlags {
+			t.Run(name+"/"+level, func(t *testing.T) {
+				t.Parallel()
+				build := testkit.Build{
+					Source:  filepath.Join("testdata", "transforms", name+".c"),
+					Options: []string{"--ignore-cost"},
+					Flags:   flags,
+				}
+				loops, err := build.Explain()
+				if err != nil {
+					t.Fatal(err)
+				}
+				trace, err := build.Compare(testkit.CC)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for function, code := range codes {
+					checkTransformed(t, loops, trace, function, code)
+				}
+			})
+		}
+	}
+}
+
+// A caller's object outlives the callee that it was compiled against. Once only
+// the callee is recompiled, the program must follow the new one.
+func TestStaleCallee(t *testing.T) {
+	calls := filepath.Join("testdata", "transforms", "calls")
+	original, err := os.ReadFile(filepath.Join(calls, "callee.c"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for level, flags := range exactFlags {
+		t.Run(level, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			callee := testkit.WriteFile(t, dir, "callee.c", string(original))
+			whole := testkit.Build{
+				Source:  filepath.Join(calls, "caller.c"),
+				Options: []string{"--ignore-cost", "--sources=" + dir},
+				Flags:   flags,
+				Link:    []string{callee},
+			}
+			object := func(route testkit.Route, source string) string {
+				build := testkit.Build{Source: source, Options: whole.Options, Flags: append([]string{"-c"}, flags...)}
+				return string(compiled(t, build, route))
+			}
+			caller := object(testkit.CC, whole.Source)
+			relink := func(route testkit.Route) testkit.Trace {
+				link := testkit.Build{Source: caller, Link: []string{object(route, callee)}}
+				trace, err := compiled(t, link, testkit.Plain).Check(reference(t, whole))
+				if err != nil {
+					t.Fatalf("with the callee built by the route %s: %v", route, err)
+				}
+				return trace
+			}
+
+			loops, err := whole.Explain()
+			if err != nil {
+				t.Fatal(err)
+			}
+			checkTransformed(t, loops, relink(testkit.CC), "apply", "threads")
+
+			// The first edit changes only a constant; the second adds a dependence.
+			for _, edit := range []string{"+ offset * 3;", "+ (offset += x);"} {
+				edited := strings.Replace(string(original), "+ offset;", edit, 1)
+				if edited == string(original) {
+					t.Fatal("callee.c lacks the text to edit")
+				}
+				testkit.WriteFile(t, dir, "callee.c", edited)
+				for _, route := range []testkit.Route{testkit.CC, testkit.Plain} {
+					if relink(route).Threaded().Enters("apply") {
+						t.Errorf("after the edit %q, built by the route %s, the stale loop ran on threads", edit, route)
+					}
+				}
+			}
+		})
+	}
+}
+
+// checkTransformed checks that a loop of the function has the reason code, and that the function ran on threads.
+func checkTransformed(t *testing.T, loops []report.Loop, trace testkit.Trace, function, code string) {
+	t.Helper()
+	var codes []string
+	for _, loop := range loops {
+		if loop.Function == function {
+			for _, reason := range loop.Reasons {
+				codes = append(codes, reason.Code)
+			}
+		}
+	}
+	if !slices.Contains(codes, code) {
+		t.Errorf("%s has the reasons %v, want %s among them", function, codes, code)
+	}
+	if !trace.Threaded().Enters(function) {
+		t.Errorf("%s did not run on threads", function)
+	}
+}
