@@ -2,6 +2,7 @@ package test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -120,5 +121,27 @@ func checkTransformed(t *testing.T, loops []report.Loop, trace testkit.Trace, fu
 	}
 	if !trace.Threaded().Enters(function) {
 		t.Errorf("%s did not run on threads", function)
+	}
+}
+
+// TestLinksWithoutLibm checks that kernels call no library that the program does not.
+func TestLinksWithoutLibm(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	source := testkit.WriteFile(t, dir, "halvings.c", `
+double x[999], steps[999];
+int main(void) {
+    for (int i = 0; i < 999; i++)
+        for (double v = x[i] + i; v > 1; v /= 2) steps[i]++;
+    return steps[998] != 10;
+}`)
+	binary, err := testkit.Binary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	build := exec.CommandContext(t.Context(), binary, "cc", ignoreCost, "-O2", source, "-o", filepath.Join(dir, "halvings"))
+	build.Env = append(os.Environ(), "HEDDLE_STRICT=1")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
 	}
 }

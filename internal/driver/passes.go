@@ -66,7 +66,7 @@ func Run(req Request) (Result, error) {
 	if !openmp.Supports(j.target) && j.target.Unsupported == "" {
 		j.target.Unsupported = "a target other than 64-bit Linux on x86 or Arm"
 	}
-	j.file = c.Read(j.preprocessed, j.target, false)
+	j.file = c.Read(j.preprocessed, j.target, j.Goal == Compile && j.sharesSource())
 	if req.Goal == Parallelize {
 		if j.rewriter, err = newRewriter(j); err != nil {
 			return Result{}, err
@@ -88,7 +88,7 @@ func Run(req Request) (Result, error) {
 		}
 		w := j.writer()
 		if j.sharesSource() {
-			w.Export(j.file.Fingerprint(j.target))
+			w.Export(j.file.Fingerprint(j.target), staticAggregates(j.file))
 		}
 		result.Output, err = w.ForCompiler(j.Unit, j.preprocessed, regions)
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"heddle/internal/backend/openmp"
 	"heddle/internal/front/c"
 	"heddle/internal/ir"
 	"heddle/internal/toolchain"
@@ -73,6 +74,9 @@ func (p *program) read(unit toolchain.Unit) {
 		return
 	}
 	source := file.Fingerprint(target)
+	for _, v := range staticAggregates(file) {
+		v.Symbol = openmp.StaticSymbol(source, v)
+	}
 	internal := map[string]bool{}
 	for _, fn := range file.Funcs {
 		internal[fn.Name] = fn.Internal
@@ -112,4 +116,16 @@ func (p *program) unify(v *ir.Var) *ir.Var {
 		return &ir.Var{Name: v.Name, T: v.T, ID: v.ID, Static: true}
 	}
 	return p.globals[v.Name]
+}
+
+// staticAggregates returns the tables and scratch arrays that a file lends to regions in other files.
+// It keeps its static scalars, which the compiler handles better while their addresses stay unknown.
+func staticAggregates(file *c.File) []*ir.Var {
+	vars := ir.VarSet{}
+	for _, v := range file.Globals {
+		if v.T == ir.Memory && v.FileScope && !v.External && !v.PerThread {
+			vars[v] = true
+		}
+	}
+	return vars.Sorted()
 }

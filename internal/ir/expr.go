@@ -21,10 +21,11 @@ type Var struct {
 	Restrict  bool // while it is in scope, nothing else reaches what it points to
 	Fresh     bool // it only ever holds blocks that were allocated for it alone
 
-	PerThread bool  // each thread has its own
-	Enum      bool  // its type is an enumeration
-	External  bool  // other files know it by its name
-	Bytes     int64 // the size of an aggregate, where that is fixed and known
+	PerThread bool   // each thread has its own
+	Enum      bool   // its type is an enumeration
+	Symbol    string // by which other files reach a static aggregate, if they can
+	External  bool   // other files know it by its name
+	Bytes     int64  // the size of an aggregate, where that is fixed and known
 
 	// PartOf marks a scalar that stands for the bytes at Offset in an aggregate.
 	PartOf *Var

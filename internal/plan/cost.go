@@ -121,3 +121,19 @@ func (p *planner) weigh() {
 		p.Worth = ir.All(p.Worth, cheap)
 	}
 }
+
+// reaches returns the condition that an estimate is at least so much. Tiny loops pay for
+// this test on every call, so it is solved for the trip count where that is all it depends on.
+func reaches(work ir.Expr, least int64) ir.Expr {
+	if b, ok := work.(*ir.Binary); ok {
+		switch n, fixed := ir.IntValue(b.Y); {
+		case fixed && b.Op == ir.Add:
+			return reaches(b.X, least-n)
+		case fixed && b.Op == ir.Times && n > 0 && least > 0:
+			return reaches(b.X, (least+n-1)/n)
+		case fixed && b.Op == ir.Max && n < least:
+			return reaches(b.X, least)
+		}
+	}
+	return ir.Apply(ir.Ge, work, ir.Long(least))
+}

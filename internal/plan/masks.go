@@ -21,10 +21,11 @@ type gang struct {
 	// own returns the first lane's copy of a place that each lane has to itself, or nil.
 	own func(place *ir.Load, lane int) ir.Expr
 
-	negative *ir.Var // lanes that took the square root of a negative number
-	weight   int64   // of the statement at hand: inner loops count for more
-	perLane  int64   // the weighted work that is not done in vectors
-	refused  bool
+	negative   *ir.Var // lanes that took the square root of a negative number
+	weight     int64   // of the statement at hand: inner loops count for more
+	perLane    int64   // the weighted work that is not done in vectors
+	takesRoots bool
+	refused    bool
 }
 
 // A strand is one vector of lanes. Several keep the processor busy through long chains.
@@ -247,6 +248,7 @@ func (g *gang) widener(c *code, k *control, u int) (w widener) {
 func (g *gang) squareRoot(c *code, call *ir.Intrinsic, x ir.Expr) ir.Expr {
 	root := c.variable("root", &ir.Intrinsic{Name: call.Name, Args: []ir.Expr{x}, T: x.Type()})
 	if call.Errno != 0 {
+		g.takesRoots = true
 		failed := ir.Apply(ir.And, ir.Apply(ir.Ne, root, root), ir.Apply(ir.Eq, x, x))
 		c.set(g.negative, ir.Apply(ir.Or, g.negative, ir.To(g.maskType, failed)))
 	}
@@ -377,6 +379,9 @@ func (g *gang) run(first ir.Expr, strands int, body []ir.Stmt) []ir.Stmt {
 			g.strands = append(g.strands, s)
 		}
 		g.list(c, &control{}, body)
+		if !g.takesRoots { // the program may not link the library
+			return
+		}
 		c.when(anyLane(g.negative), func(c *code) {
 			c.variable("failed", &ir.Intrinsic{Name: "sqrt", Args: []ir.Expr{ir.Number(ir.F64, -1)}, T: ir.F64, Errno: ir.DomainError})
 		})

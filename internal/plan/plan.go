@@ -220,7 +220,7 @@ func (p *planner) threaded(s *model.Scope, nest *ir.For) {
 }
 
 func (p *planner) gainsFrom(work ir.Expr, least int64) {
-	if enough := ir.Apply(ir.Ge, work, ir.Long(least)); !ir.Uses(p.Worth, enough) {
+	if enough := reaches(work, least); !ir.Uses(p.Worth, enough) {
 		p.Worth = ir.Apply(ir.OrElse, enough, p.Worth)
 	}
 }

@@ -18,7 +18,9 @@ func (f *File) Fingerprint(target toolchain.Target) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, target)
 	for _, tok := range f.text.tokens {
-		fmt.Fprintln(sum, tok.Text)
+		if tok.Text[0] != '"' || unquote(tok.Text) != tok.pos.File { // __FILE__ depends on who names the file
+			fmt.Fprintln(sum, tok.Text)
+		}
 	}
 	for _, p := range f.text.pragmas {
 		fmt.Fprintln(sum, p.words, p.next)
