@@ -10,7 +10,7 @@ import (
 // Work is counted in simple operations, each a small fraction of a nanosecond.
 const (
 	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
-	leastLongWork          = 3_000_000
+	leastLongWork          = 40_000_000
 	leastChunkWork         = 20_000
 	leastRestructuredWork  = 30_000
 	leastWorkPerInspection = 6
@@ -136,4 +136,25 @@ func reaches(work ir.Expr, least int64) ir.Expr {
 		}
 	}
 	return ir.Apply(ir.Ge, work, ir.Long(least))
+}
+
+// mostlyInTurn reports whether much of a region stays with one thread. The user's compiler does
+// that part as well as a kernel would, so the loops inside are better off as regions of their own.
+func (p *planner) mostlyInTurn(body []ir.Stmt) bool {
+	const typicalSize = 50
+	inTurn := ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+		if _, shared := s.(*Share); shared {
+			return nil
+		}
+		return []ir.Stmt{s}
+	})
+	return !p.Parallel[p.outermost()] &&
+		4*p.Top.Typical(p.regionWork(p.Top, inTurn), typicalSize) > p.Top.Typical(p.regionWork(p.Top, p.Model.Body), typicalSize)
+}
+
+func (p *planner) outermost() *ir.Site {
+	for loop := range ir.Each[*ir.For](p.Model.Body) {
+		return loop.Site
+	}
+	return nil
 }

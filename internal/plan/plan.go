@@ -127,7 +127,7 @@ func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.
 	}
 	p.reorders = errno != ir.DomainError|ir.RangeError && !ir.Has[*ir.Assume](m.Body)
 	body, placed := p.placeAggregates(p.list(m.Top, m.Body), false)
-	if !placed || !ir.Has[*Share](body) {
+	if !placed || !ir.Has[*Share](body) || !p.Restructured && !p.IgnoreCost && p.mostlyInTurn(body) {
 		return nil
 	}
 	p.Plan.Body = body //nolint:staticcheck // the model has a Body too

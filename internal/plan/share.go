@@ -78,7 +78,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	}
 	for _, o := range v.Scratch {
 		copies = append(copies, "the scratch array '"+o.Name+"'")
-		h.scratch(o)
+		h.scratch(o, loop)
 	}
 	for _, tally := range v.Tallies {
 		copies = append(copies, "the sums in '"+tally.Object.Name+"'")
@@ -157,9 +157,16 @@ func (h *sharing) fold(fold depend.Fold) {
 // alignedStart returns where a copy of a span starts, so that it is aligned as the original is.
 func alignedStart(span *model.Range) ir.Expr { return ir.Apply(ir.And, span.Lo, ir.Long(-64)) }
 
+// maxRegisterBytes bounds a copy on the stack, which the compiler may keep in registers.
+const maxRegisterBytes = 1024
+
 // scratch gives each worker a copy. The last chunk works on the original, and so leaves the last values in it.
-func (h *sharing) scratch(o *model.Object) {
+func (h *sharing) scratch(o *model.Object, loop *ir.For) {
 	span := h.Span(o, false)
+	if root, ok := o.Root.(*ir.Addr); ok && 0 < root.Of.Bytes && root.Of.Bytes <= maxRegisterBytes && h.DeadOutside(o, loop) {
+		h.replacement[ir.Key(root)] = h.start.array(o.Name, int(root.Of.Bytes))
+		return
+	}
 	copied := h.buffer(o.Name, ir.Plus(span.Bytes(), ir.Long(64)), true)
 	own := ir.Advance(copied, ir.Minus(zero, alignedStart(span)), one)
 	h.replacement[ir.Key(o.Root)] = h.start.let(o.Name, ir.Choose(below(ir.Plus(h.chunk, one), h.count), own, o.Root))

@@ -70,7 +70,7 @@ static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace, in
     int done = 1;
     if (!heddle_claim_pace(pace)) return 0;
     if (flags & heddle_short)
-        done = job->first == 0 && heddle_admit_short(&heddle_trial, heddle_now(heddle_coarse_clock), job->end);
+        done = job->first == 0 && heddle_admit_short(&heddle_trial, heddle_now(heddle_wall_clock), job->end);
     done = done && (pace->running || heddle_worth_waking(job, pace)) && heddle_try_crew(job, pace);
     heddle_release_pace(pace);
     return done;

@@ -6,7 +6,7 @@
 enum {
     heddle_window = 50000000,   /* nanoseconds of one measurement */
     heddle_term = 1500000000,   /* how long its outcome stands */
-    heddle_least_calls = 200    /* in a window, for it to mean anything */
+    heddle_least_calls = 50     /* in a window, for it to mean anything */
 };
 
 enum heddle_stage { heddle_settled, heddle_threads_before, heddle_alone, heddle_threads_after };
@@ -27,7 +27,7 @@ HEDDLE_RARE void heddle_next_stage(struct heddle_trial *trial, long now) {
     trial->stage = telling || trial->stage == heddle_settled ? (trial->stage + 1) % 4 : heddle_settled;
     if (trial->stage == heddle_settled) {
         long best = rate[heddle_threads_before] > rate[heddle_threads_after] ? rate[heddle_threads_before] : rate[heddle_threads_after];
-        trial->refuse = telling && rate[heddle_alone] > best + best / 16;
+        trial->refuse = telling && rate[heddle_alone] > best + best / 32;
     } else {
         trial->refuse = trial->stage == heddle_alone;
     }
