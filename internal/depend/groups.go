@@ -18,6 +18,11 @@ func (d Analysis) Groups(outer *model.Scope, nest *ir.For) [][]*ir.Assign {
 	if len(stmts) < 2 || len(stmts) > maxGrouped || ir.Has[*ir.While](list) || ir.Has[*ir.Block](list) {
 		return nil
 	}
+	for branch := range ir.Each[*ir.If](list) {
+		if ir.ErrnoOf(branch.Cond) != 0 { // it has an effect of its own, which belongs to no group
+			return nil
+		}
+	}
 	accesses := d.Accesses(outer, list)
 	// Each group evaluates again the conditions and bounds that may stand around its assignments.
 	of := map[*ir.Assign][]*model.Access{}

@@ -331,8 +331,17 @@ func (t *table) tile(c *code, rows, columns span, blockings map[*tablePart]*bloc
 					part.updateRow(c, k, own[part])
 				}
 			}
-		})
+		}).Locals = t.locals()
 	})...))
+}
+
+func (t *table) locals() (locals []*ir.Var) {
+	for _, part := range t.parts {
+		if part.columns != nil {
+			locals = append(locals, part.columns.Locals...)
+		}
+	}
+	return locals
 }
 
 // updateRow runs the updates of depth k, in those of the columns that have one.

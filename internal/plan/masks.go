@@ -315,7 +315,9 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 		}
 		g.refused = g.refused || g.varies(s.Lo) || g.varies(s.Hi) || leavesBlock(s)
 		g.weight *= max(n, 1)
-		c.add(ir.Count(s.Counter, s.Lo, s.Hi, nested(s.Body)...))
+		loop := ir.Count(s.Counter, s.Lo, s.Hi, nested(s.Body)...)
+		loop.Locals = slices.DeleteFunc(slices.Clone(s.Locals), func(v *ir.Var) bool { return g.varying[v] })
+		c.add(loop)
 		g.weight /= max(n, 1)
 	case *ir.While:
 		g.weight *= unknownTrips
@@ -367,6 +369,11 @@ func (g *gang) run(first ir.Expr, strands int, body []ir.Stmt) []ir.Stmt {
 	return build(func(c *code) {
 		g.strands, g.weight, g.perLane = nil, 1, 0
 		g.negative = c.variable("negative", g.splat(g.maskType, 0))
+		for _, v := range ir.AssignedBeyond(body).Sorted() {
+			if !g.varying[v] { // each is set before it is used, though masks may hide that
+				c.set(v, ir.Zero(v.T))
+			}
+		}
 		for u := range strands {
 			s := strand{ir.Plus(first, ir.Long(u*g.lanes)), map[*ir.Var]*ir.Var{}}
 			for _, v := range g.varying.Sorted() {
