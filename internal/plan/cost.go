@@ -146,10 +146,14 @@ func (p *planner) mostlyInTurn(body []ir.Stmt) bool {
 		if _, shared := s.(*Share); shared {
 			return nil
 		}
+		if loop, ok := s.(*ir.For); ok && loop.Site == nil { // the plan's own bookkeeping
+			return nil
+		}
 		return []ir.Stmt{s}
 	})
-	return !p.Parallel[p.outermost()] &&
-		4*p.Top.Typical(p.regionWork(p.Top, inTurn), typicalSize) > p.Top.Typical(p.regionWork(p.Top, p.Model.Body), typicalSize)
+	inTurn = ir.Filter(inTurn, func(a *ir.Assign) bool { return a.Origin != nil })
+	serial, total := p.regionWork(p.Top, inTurn), p.regionWork(p.Top, p.Model.Body)
+	return !p.Parallel[p.outermost()] && 4*p.Top.Typical(serial, typicalSize) > p.Top.Typical(total, typicalSize)
 }
 
 func (p *planner) outermost() *ir.Site {
