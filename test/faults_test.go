@@ -33,10 +33,10 @@ func TestFaults(t *testing.T) {
 func TestHardNests(t *testing.T) {
 	harness := compileHarness(t)
 	for seed, trap := range map[int]string{
-		3017: "gcc 12 distributes its loop wrongly under restrict",
-		3611: "it accumulates through a pointer that is read from a struct",
+		3017:  "gcc 12 distributes its loop wrongly under restrict",
+		3611:  "it accumulates through a pointer that is read from a struct",
 		18872: "one of its conditions can set errno",
-		3837: "gcc 12 takes its kernel for one without stores",
+		3837:  "gcc 12 takes its kernel for one without stores",
 	} {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
