@@ -327,3 +327,17 @@ func Idle(s Stmt) bool {
 	}
 	return false
 }
+
+// Escape returns the first exit that leaves the statements, or nil.
+func Escape(list []Stmt) *Exit {
+	inner := map[*Label]bool{}
+	for b := range Each[*Block](list) {
+		inner[b.Label] = true
+	}
+	for exit := range Each[*Exit](list) {
+		if !inner[exit.Label] {
+			return exit
+		}
+	}
+	return nil
+}

@@ -49,13 +49,18 @@ func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
 	if where.touching("="+key) == nil {
 		where.touch("=" + key)
 		h.Guard.Setup = append(h.Guard.Setup, ir.When(reached, []ir.Stmt{ir.Set(v, e)})...)
-		for part := range ir.Nodes(e) {
-			if load, ok := part.(*ir.Load); ok {
-				h.early = append(h.early, &Access{Scope: where, Place: load, Origin: load.Origin})
-			}
-		}
+		h.recordLoads(where, e)
 	}
 	return v
+}
+
+// recordLoads keeps the accesses of an expression that leaves the body for the guard.
+func (h *hoister) recordLoads(s *Scope, e ir.Expr) {
+	for part := range ir.Nodes(e) {
+		if load, ok := part.(*ir.Load); ok {
+			h.early = append(h.early, &Access{Scope: s, Place: load, Origin: load.Origin})
+		}
+	}
 }
 
 // safeScope returns an exact scope such that e can be evaluated if control reaches it, or nil.
@@ -141,11 +146,7 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) (*Scope, bool) {
 	}
 	if inspection := h.inspector(s, h.Top, []ir.Stmt{a}); inspection != nil && h.stable(a.Cond) {
 		h.note(a.Why)
-		for e := range ir.Nodes(a.Cond) {
-			if load, ok := e.(*ir.Load); ok {
-				h.early = append(h.early, &Access{Scope: s, Place: load, Origin: load.Origin})
-			}
-		}
+		h.recordLoads(s, a.Cond)
 		if !ir.Has[*ir.For](inspection) {
 			h.Guard.Setup = append(h.Guard.Setup, inspection...)
 			return s, false

@@ -66,11 +66,8 @@ func uncounted(format string, args ...any) *ir.Obstacle {
 
 func (c *counter) count(form loopForm) ([]ir.Stmt, *ir.Obstacle) {
 	body := slices.Concat(form.before, form.after)
-	inner := labelsIn(body)
-	for exit := range ir.Each[*ir.Exit](body) {
-		if !inner[exit.Label] {
-			return nil, earlyExit(exit)
-		}
+	if exit := ir.Escape(body); exit != nil {
+		return nil, earlyExit(exit)
 	}
 	if c.kept[form.site] {
 		return nil, uncounted("the counter may wrap round or miss its bound")

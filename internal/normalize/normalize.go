@@ -115,13 +115,13 @@ func snapshot(body []ir.Stmt, declared ir.VarSet) []ir.Stmt {
 
 // firstObstacle finds a statement that cannot run in a region.
 func firstObstacle(body []ir.Stmt) *ir.Obstacle {
-	labels := labelsIn(body)
+	escape := ir.Escape(body)
 	for s := range ir.Stmts(body) {
 		switch s := s.(type) {
 		case *ir.Opaque:
 			return s.Obstacle
 		case *ir.Exit:
-			if !labels[s.Label] {
+			if s == escape {
 				return earlyExit(s)
 			}
 		}
@@ -134,12 +134,4 @@ func earlyExit(s *ir.Exit) *ir.Obstacle {
 		Code: "early-exit", Message: "the loop can end early, so later iterations may not run at all",
 		Help: "find where it ends in a loop of its own, then work up to there", Places: []ir.Origin{{Pos: s.Origin.Pos, Text: "it leaves here"}},
 	}
-}
-
-func labelsIn(body []ir.Stmt) map[*ir.Label]bool {
-	labels := map[*ir.Label]bool{}
-	for b := range ir.Each[*ir.Block](body) {
-		labels[b.Label] = true
-	}
-	return labels
 }

@@ -22,21 +22,16 @@ func prune(body []ir.Stmt, results ir.VarSet) []ir.Stmt {
 		}
 	}
 	if len(addressed) > 0 {
-		if lean := dropUnread(body, results); len(lean.dropped) > 0 {
-			return prune(lean.body, results)
+		if lean, changed := dropUnread(body, results); changed {
+			return prune(lean, results)
 		}
 		return body
 	}
 	return ir.Prune(body, results)
 }
 
-type pruned struct {
-	body    []ir.Stmt
-	dropped ir.VarSet
-}
-
 // dropUnread removes the assignments to variables that are neither read nor addressed anywhere.
-func dropUnread(body []ir.Stmt, results ir.VarSet) pruned {
+func dropUnread(body []ir.Stmt, results ir.VarSet) (lean []ir.Stmt, changed bool) {
 	read := maps.Clone(results)
 	for s := range ir.Stmts(body) {
 		exprs, _ := ir.Parts(s)
@@ -47,14 +42,12 @@ func dropUnread(body []ir.Stmt, results ir.VarSet) pruned {
 			read.AddUses(e)
 		}
 	}
-	p := pruned{dropped: ir.VarSet{}}
-	p.body = ir.Filter(body, func(s *ir.Assign) bool {
-		if ir.Dead(s, read) {
-			p.dropped[s.To.(*ir.Var)] = true
-		}
-		return !ir.Dead(s, read)
+	lean = ir.Filter(body, func(s *ir.Assign) bool {
+		dead := ir.Dead(s, read)
+		changed = changed || dead
+		return !dead
 	})
-	return p
+	return lean, changed
 }
 
 // localize gives each counted loop its own copy of the scalars that live within one iteration.

@@ -269,13 +269,7 @@ func (g *gang) list(c *code, k *control, list []ir.Stmt) {
 }
 
 // leavesBlock reports whether a statement has an exit to a block outside it.
-func leavesBlock(s ir.Stmt) bool {
-	inner := map[*ir.Label]bool{}
-	for b := range ir.Each[*ir.Block]([]ir.Stmt{s}) {
-		inner[b.Label] = true
-	}
-	return slices.ContainsFunc(slices.Collect(ir.Each[*ir.Exit]([]ir.Stmt{s})), func(e *ir.Exit) bool { return !inner[e.Label] })
-}
+func leavesBlock(s ir.Stmt) bool { return ir.Escape([]ir.Stmt{s}) != nil }
 
 // cheapBranch is the work below which a branch runs even if no lane takes it.
 const cheapBranch = 8
