@@ -3,11 +3,13 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"heddle/internal/driver"
+	"heddle/internal/plan"
 )
 
 // addOptions declares the options that every command takes.
@@ -15,6 +17,7 @@ func addOptions(flags *pflag.FlagSet, options *driver.Options) {
 	flags.Var(newChoice("openmp"), "backend", "where parallel loops run")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
+	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
 	flags.StringSliceVar(&options.Sources, "sources", nil, "directories in which to look for the functions that loops call")
 }
 
@@ -36,4 +39,25 @@ func (c *choice) Set(value string) error {
 	}
 	c.value = value
 	return nil
+}
+
+// knobs is a flag that takes NAME=N, several with commas between, and may be repeated.
+type knobs struct{ given *plan.Knobs }
+
+func (knobs) String() string { return "" }
+func (knobs) Type() string   { return "NAME=N" }
+
+func (k knobs) Set(value string) error {
+	if *k.given == nil {
+		*k.given = plan.Knobs{}
+	}
+	for setting := range strings.SplitSeq(value, ",") {
+		name, number, _ := strings.Cut(setting, "=")
+		n, err := strconv.Atoi(number)
+		if err != nil {
+			return fmt.Errorf("%q is not NAME=N with a whole number N", setting)
+		}
+		(*k.given)[name] = n
+	}
+	return k.given.Check()
 }

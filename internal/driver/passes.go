@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 
 	"heddle/internal/backend/openmp"
@@ -21,6 +22,7 @@ import (
 type job struct {
 	Request
 	target       toolchain.Target
+	caches       toolchain.Caches
 	preprocessed []byte
 	file         *c.File
 	program      *program
@@ -52,7 +54,7 @@ var passes = []func(*job, *candidate, *isl.Solver) *ir.Obstacle{
 
 // Run answers a request, in this process.
 func Run(req Request) (Result, error) {
-	j := &job{Request: req, verdicts: map[*ir.Site]*report.Loop{}}
+	j := &job{Request: req, caches: toolchain.ReadCaches(os.DirFS(toolchain.CacheDirectory)), verdicts: map[*ir.Site]*report.Loop{}}
 	if req.Goal == Parallelize { // the output is built with it
 		j.Unit.Flags = append(slices.Clip(j.Unit.Flags), "-fopenmp")
 	}
@@ -199,9 +201,10 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	var machines []plan.Machine
 	for _, variant := range openmp.Variants(j.target) {
+		variant.FirstCacheKiB, variant.SecondCacheKiB = j.caches.First, j.caches.Second
 		machines = append(machines, variant.Machine)
 	}
-	plans := plan.Make(r.model, plan.Options{Reassociate: j.Options.Reassociate, IgnoreCost: j.Options.IgnoreCost}, machines)
+	plans := plan.Make(r.model, j.Options.Options, machines)
 	if plans == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"heddle/internal/plan"
 	"heddle/internal/report"
 	"heddle/internal/toolchain"
 )
@@ -17,8 +18,7 @@ const (
 
 // Options are the user's choices that shape a plan.
 type Options struct {
-	Reassociate bool
-	IgnoreCost  bool
+	plan.Options
 	// Sources are directories whose C files may define functions that loops call.
 	Sources []string
 }

@@ -139,6 +139,7 @@ func (j *job) planned(r *candidate) {
 			continue
 		}
 		loop.Parallel = loop.Parallel || chosen.Parallel[site]
+		loop.Knobs = chosen.Knobs[site]
 		for _, n := range chosen.Notes[site] {
 			if !slices.ContainsFunc(loop.Reasons, func(r report.Reason) bool { return r.Message == n.Message }) {
 				loop.Reasons = append(loop.Reasons, note(site, n.Code, n.Message))

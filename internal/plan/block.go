@@ -21,25 +21,21 @@ type blocking struct {
 	packed         map[*ir.Var]ir.Expr
 }
 
-const (
-	packedDepth       = 256
-	packedColumnBytes = 512 << 10
-	leastTileRows     = 48
-	tilesPerWorker    = 4
-)
+const leastTileRows = 48
 
 // blocking makes room for tiles of at least so many columns.
 func (p *planner) blocking(m *product, leastWidth int) *blocking {
 	b := &blocking{product: m, lanes: p.Machine.VectorBytes / widest(m.update), packed: map[*ir.Var]ir.Expr{}}
-	b.vectors = p.Machine.Registers / 8
+	b.vectors = p.size(blockVectors)
 	spare := p.Machine.Registers - b.vectors*len(m.columns) - len(m.rows) - 1
-	b.height, b.width = min(max(spare/b.vectors, 2), 6), b.vectors*b.lanes
+	b.height, b.width = min(max(spare/b.vectors, 2), p.size(blockRows)), b.vectors*b.lanes
 	columnBytes := 0
 	for _, o := range m.columns {
 		columnBytes += int(o.v.T.Size)
 	}
-	b.tileWidth = max(packedColumnBytes/packedDepth/columnBytes/b.width, leastWidth/b.width+1) * b.width
-	b.capacity = greatest(m.innerDepth(), ir.Long(packedDepth))
+	depth := p.size(packedDepth)
+	b.tileWidth = max(p.size(packedKiB)<<10/depth/columnBytes/b.width, leastWidth/b.width+1) * b.width
+	b.capacity = greatest(m.innerDepth(), ir.Long(depth))
 	for _, o := range slices.Concat(m.rows, m.columns) {
 		count := b.tileWidth
 		if slices.Contains(m.rows, o) {
@@ -65,7 +61,7 @@ func (p *planner) shareTiles(c *code, b *blocking, total ir.Expr) {
 		rows, columns := ir.Minus(bottom, top), ir.Minus(right, left)
 		wanted := one
 		if !p.alone {
-			perWorker := tilesPerWorker
+			perWorker := p.size(tilesPerWorker)
 			if b.ragged() {
 				perWorker *= 2
 			}

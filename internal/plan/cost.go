@@ -11,7 +11,6 @@ import (
 const (
 	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
 	leastLongWork          = 40_000_000
-	leastChunkWork         = 20_000
 	leastRestructuredWork  = 30_000
 	leastWorkPerInspection = 6
 	maxChunks              = 128

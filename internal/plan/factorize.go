@@ -38,8 +38,6 @@ type source struct {
 	isRow bool
 }
 
-const tableSide, smallTableSide = 96, 12
-
 func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.alone || depth(loop) != 3 || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
@@ -50,14 +48,11 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 	}
 	p.threaded(s, loop)
 	p.restructured(s, loop, "tiled-table", "its cells are cut into tiles that threads share, and most updates run in register blocks")
-	side := ir.Long(tableSide)
-	if p.IgnoreCost {
-		side = ir.Long(smallTableSide)
-	}
+	side := ir.Long(p.size(tableSide))
 	blockings := map[*tablePart]*blocking{}
 	for _, part := range t.parts {
 		if part.product != nil {
-			blockings[part] = p.blocking(part.product, tableSide)
+			blockings[part] = p.blocking(part.product, p.size(tableSide))
 		}
 	}
 	return build(func(c *code) {

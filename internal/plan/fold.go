@@ -7,11 +7,8 @@ import (
 	"heddle/internal/model"
 )
 
-const (
-	foldedTerms = 16384 // computed before they are added up; few enough to stay in the cache
-	// The terms must take this many times as long as adding them.
-	leastWorkPerFold = 4
-)
+// leastWorkPerFold is how many times as long as adding them the terms must take.
+const leastWorkPerFold = 4
 
 // foldInOrder runs a loop whose only dependences go through scalars that nothing else in it reads,
 // such as a floating-point sum. Threads compute the terms, and one thread combines them in order.
@@ -21,16 +18,16 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return nil
 	}
 	block := ir.NewVar("block", ir.I64)
-	first := ir.Plus(loop.Lo, times(block, ir.Long(foldedTerms)))
+	first := ir.Plus(loop.Lo, times(block, ir.Long(p.size(foldedTerms))))
 	f := folder{planner: p, carried: v.Carried, slot: ir.Minus(loop.Counter, first), whole: true}
 	body := f.list(loop.Body, false)
 	if !f.whole || slices.ContainsFunc(v.Carried.Sorted(), func(x *ir.Var) bool { return ir.Mentioned(body)[x] }) ||
 		s.Typical(work(body...), 100) < leastWorkPerFold*(s.Typical(work(f.serial...), 100)+2) {
 		return nil
 	}
-	end := least(ir.Plus(first, ir.Long(foldedTerms)), loop.Hi)
+	end := least(ir.Plus(first, ir.Long(p.size(foldedTerms))), loop.Hi)
 	terms := with(loop, first, end, slices.Concat(f.cleared, body)...)
-	blocks := ir.Count(block, zero, ir.CeilDiv(ir.Minus(loop.Hi, loop.Lo), ir.Long(foldedTerms)))
+	blocks := ir.Count(block, zero, ir.CeilDiv(ir.Minus(loop.Hi, loop.Lo), ir.Long(p.size(foldedTerms))))
 	shared := p.shareIndependent(p.Enter(s, blocks), terms)
 	if shared == nil {
 		return nil
@@ -52,7 +49,7 @@ type folder struct {
 }
 
 func (f *folder) place(t ir.Type) ir.Expr {
-	return ir.Element(f.buffer("terms", ir.Long(foldedTerms*int(t.Size)), false), t, f.slot)
+	return ir.Element(f.buffer("terms", ir.Long(f.size(foldedTerms)*int(t.Size)), false), t, f.slot)
 }
 
 func (f *folder) list(list []ir.Stmt, conditional bool) (out []ir.Stmt) {

@@ -65,7 +65,7 @@ func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedu
 	g.maskType = ir.Type{Kind: ir.Int, Size: uint8(min(bytes, 8))}.Vector(g.lanes)
 	strands := 1
 	if hasLoop(loop.Body...) && (allowed == maxPerLane || g.lanes < 8) {
-		strands = 2
+		strands = p.size(maskedVectors)
 	}
 	width := strands * g.lanes
 	fits, ok := p.laneCopies(g, loop, width)

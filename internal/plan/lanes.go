@@ -15,13 +15,9 @@ type schedule struct {
 }
 
 const (
-	vectorGrain    = 64  // keeps chunks of a flat loop on cache lines of their own
-	jammedRows     = 8   // hides the latency of one addition
-	streamedLanes  = 512 // long enough runs of memory for the prefetcher
-	revisitedLanes = 64  // where a second inner loop should find the strip in the cache
-	streamedGrain  = 128
-	blockVectors   = 4
-	maxJammedWork  = 100
+	vectorGrain   = 64 // keeps chunks of a flat loop on cache lines of their own
+	streamedGrain = 128
+	maxJammedWork = 100
 )
 
 // schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
@@ -130,10 +126,11 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 	inside := p.Enter(s, loop)
 	if in.outerJumps == 0 && depth(loop) == 2 && in.jumps > 0 {
 		p.restructured(s, loop, "lanes", "it runs innermost, in strips, so that it walks memory in order")
-		strip := streamedLanes
+		length := streamedLanes
 		if len(slices.Collect(ir.Each[*ir.For](loop.Body))) > 1 {
-			strip = revisitedLanes
+			length = revisitedLanes
 		}
+		strip := p.size(length)
 		return schedule{grain: min(strip, streamedGrain), run: func(lo, hi ir.Expr) []ir.Stmt {
 			return build(func(c *code) {
 				c.steps(loop.Counter.Name, lo, hi, ir.Long(strip), func(c *code, first ir.Expr) {
@@ -142,9 +139,11 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 			})
 		}}
 	}
-	width, unrolled := jammedRows, in.outerJumps > 0
-	if !unrolled {
-		width = blockVectors * p.Machine.VectorBytes / widestStore(loop.Body)
+	width, unrolled := 0, in.outerJumps > 0
+	if unrolled {
+		width = p.size(jammedRows)
+	} else {
+		width = max(p.size(laneVectors)*p.Machine.VectorBytes/widestStore(loop.Body), 1)
 	}
 	p.restructured(s, loop, "lanes", "%d of its iterations run side by side through the inner loops", width)
 	held := with(loop, loop.Lo, loop.Hi)

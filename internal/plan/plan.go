@@ -7,6 +7,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"heddle/internal/depend"
@@ -17,10 +18,9 @@ import (
 // Options are the choices that shape a plan.
 type Options struct {
 	Reassociate, IgnoreCost bool
+	// Knobs overrides the sizes that it names.
+	Knobs Knobs
 }
-
-// Machine describes the vector unit that a plan is for.
-type Machine struct{ VectorBytes, Registers int }
 
 // Plan is one way to run a region.
 type Plan struct {
@@ -40,6 +40,8 @@ type Plan struct {
 	// Parallel holds the loops of the nests that run on threads.
 	Parallel map[*ir.Site]bool
 	Notes    map[*ir.Site][]Note
+	// Knobs holds the sizes that were chosen for each loop.
+	Knobs map[*ir.Site]Knobs
 }
 
 // Note is a decision about a loop, in words.
@@ -65,10 +67,11 @@ func (s *Share) Map(expr func(ir.Expr) ir.Expr, list func([]ir.Stmt) []ir.Stmt) 
 type planner struct {
 	depend.Analysis
 	*Plan
-	IgnoreCost bool
-	Machine    Machine
-	verdicts   map[*ir.For]*depend.Verdict
-	fusedInto  map[*ir.Site][]*ir.Site
+	IgnoreCost       bool
+	Machine          Machine
+	given, consulted Knobs
+	verdicts         map[*ir.For]*depend.Verdict
+	fusedInto        map[*ir.Site][]*ir.Site
 	// reorders is set if it does not matter which failing library call comes last, and nothing stops the loop.
 	reorders bool
 	// alone is set while planning the code of one worker.
@@ -93,6 +96,7 @@ func strategies() []strategy {
 		(*planner).wavefront,
 		(*planner).shareChecked,
 		(*planner).foldInOrder,
+		(*planner).inTurn,
 	}
 }
 
@@ -115,9 +119,9 @@ func Make(m *model.Model, options Options, machines []Machine) (plans []*Plan) {
 func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *Plan {
 	p := &planner{
 		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: machine,
-		verdicts:  verdicts,
+		given: options.Knobs, consulted: Knobs{}, verdicts: verdicts,
 		fusedInto: map[*ir.Site][]*ir.Site{},
-		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}},
+		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}, Knobs: map[*ir.Site]Knobs{}},
 	}
 	var errno ir.Errno
 	for e := range ir.Exprs(m.Body) {
@@ -161,12 +165,21 @@ func (p *planner) list(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 }
 
 func (p *planner) loop(s *model.Scope, loop *ir.For) []ir.Stmt {
+	outer := p.consulted
+	defer func() { p.consulted = outer }()
 	for _, try := range strategies() {
+		p.consulted = Knobs{}
 		if out := try(p, s, loop); out != nil {
+			if loop.Site == nil { // it stands for the loop around it
+				maps.Copy(outer, p.consulted)
+			} else {
+				maps.Copy(p.consulted, p.Knobs[loop.Site])
+				p.Knobs[loop.Site] = p.consulted
+			}
 			return out
 		}
 	}
-	return p.inTurn(s, loop)
+	return nil
 }
 
 // inTurn runs a loop's iterations one after the other, as far as can be seen from outside.

@@ -129,7 +129,7 @@ func (p *planner) grain(iterations int) ir.Expr {
 // chunksFor returns how many chunks so much work is worth.
 func (p *planner) chunksFor(c *code, work ir.Expr) ir.Expr {
 	work = c.let("work", work)
-	chunks := least(over(work, ir.Long(leastChunkWork)), ir.Long(maxChunks))
+	chunks := least(over(work, ir.Long(p.size(chunkWork))), ir.Long(maxChunks))
 	if p.IgnoreCost {
 		return greatest(chunks, ir.Long(4))
 	}

@@ -32,13 +32,9 @@ type stage struct {
 }
 
 const (
-	maxReach    = 4
-	maxStages   = 12
-	cachedBytes = 600 << 10 // of the second-level cache, for the points in flight
-	stripBytes  = 8 << 10   // that one stage works through before the next has its turn
-	bandBytes   = 32 << 10  // of a plane, beyond which planes are cut into bands
-	stagesInRun = 32
-	maxSlabs    = 64
+	maxReach  = 4
+	maxStages = 12
+	maxSlabs  = 64
 )
 
 func (st stage) at(dim int) ir.Expr {
@@ -224,13 +220,13 @@ func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []
 	band, rowBytes := ir.Long(far/4), times(st.points(1), ir.Long(st.bytes))
 	if st.dims == 2 {
 		lineBytes := c.let("line", times(st.points(2), ir.Long(st.bytes)))
-		band = c.let("band", ir.Choose(atMost(rowBytes, ir.Long(bandBytes)), band, greatest(over(ir.Long(bandBytes), lineBytes), ir.Long(8))))
+		band = c.let("band", ir.Choose(atMost(rowBytes, ir.Long(p.size(bandKiB)<<10)), band, greatest(over(ir.Long(p.size(bandKiB)<<10), lineBytes), ir.Long(8))))
 		rowBytes = times(least(band, size(1)), lineBytes)
 	}
 	rowBytes = c.let("row", rowBytes)
-	strip := c.let("strip", greatest(over(ir.Long(stripBytes), rowBytes), one))
+	strip := c.let("strip", greatest(over(ir.Long(p.size(stripKiB)<<10), rowBytes), one))
 	// The number of slabs does not depend on the workers, since it moves the ends of vector loops.
-	steps := c.let("steps", greatest(over(least(over(ir.Long(cachedBytes), rowBytes), ir.Long(stagesInRun*st.reach), over(size(0), ir.Long(8))), lag), one))
+	steps := c.let("steps", greatest(over(least(over(ir.Long(p.size(cachedKiB)<<10), rowBytes), ir.Long(p.size(stagesInRun)*st.reach), over(size(0), ir.Long(8))), lag), one))
 	wanted := p.chunksFor(c, ir.Apply(ir.Times, work(st.time.Body...), over(steps, ir.Long(2))))
 	slabs := c.let("slabs", clamp(over(size(0), times(steps, lag, ir.Long(4))), one, least(wanted, ir.Long(maxSlabs))))
 	slabs = c.let("slabs", greatest(ir.Apply(ir.And, slabs, ir.Long(-2)), one))

@@ -10,11 +10,8 @@ import (
 )
 
 const (
-	maxSkew               = 2
-	waveRows, waveColumns = 64, 192
-	smallWaveSide         = 8 // where cost is ignored
-	rowsInStep            = 4
-	maxWorkInStep         = 150
+	maxSkew       = 2
+	maxWorkInStep = 150
 )
 
 // skewOf returns how far each row of a perfect nest must lag for no dependence to point backwards.
@@ -60,12 +57,9 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 	v := p.verdict(s, outer)
 	w := wave{outer: outer, inner: perfectNest(v.Loop)[1], lag: ir.Long(skew + 1), rows: 1}
 	if s.Typical(work(w.inner.Body...), unknownTrips) <= maxWorkInStep {
-		w.rows = rowsInStep
+		w.rows = p.size(rowsInStep)
 	}
-	height, width := ir.Long(waveRows), ir.Long(waveColumns)
-	if p.IgnoreCost {
-		height, width = ir.Long(smallWaveSide), ir.Long(smallWaveSide)
-	}
+	height, width := ir.Long(p.size(waveRows)), ir.Long(p.size(waveColumns))
 	return build(func(c *code) {
 		rows := c.span(span{outer.Lo, outer.Hi})
 		top, bottom := w.row(rows.lo), w.row(ir.Minus(rows.hi, one))

@@ -18,6 +18,8 @@ type Loop struct {
 	Independent Independence `json:"independent"`
 	Parallel    bool         `json:"parallel"`
 	Reasons     []Reason     `json:"reasons"`
+	// Knobs are the sizes that its plan chose, by name.
+	Knobs map[string]int `json:"knobs,omitempty"`
 }
 
 // Reason is one fact behind a verdict.

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Machine describes the processor that a plan is for.
+type Machine struct {
+	VectorBytes, Registers int
+	// The sizes of one core's data caches.
+	FirstCacheKiB, SecondCacheKiB int
+}
+
+// Knobs holds sizes by name.
+type Knobs map[string]int
+
+// A knob is a size that a plan chooses. Any value in its range gives the same results.
+type knob struct {
+	name        string
+	least, most int
+	usual       func(Machine) int
+	// small stands in for it where cost is ignored, so that small inputs have several tiles too.
+	small int
+}
+
+func always(n int) func(Machine) int { return func(Machine) int { return n } }
+
+var (
+	chunkWork = &knob{"chunk-work", 1, 1 << 30, always(20_000), 0}
+
+	blockRows    = &knob{"block-rows", 1, 12, always(6), 0}
+	blockVectors = &knob{"block-vectors", 1, 8, func(m Machine) int { return m.Registers / 8 }, 0}
+	// The rows of a block fill about a third of the first cache, and the columns half of the second.
+	packedDepth    = &knob{"packed-depth", 1, 4096, func(m Machine) int { return 8 * m.FirstCacheKiB }, 0}
+	packedKiB      = &knob{"packed-kib", 1, 1 << 16, func(m Machine) int { return m.SecondCacheKiB / 2 }, 0}
+	tilesPerWorker = &knob{"tiles-per-worker", 1, 64, always(4), 0}
+	tableSide      = &knob{"table-side", 1, 1024, always(96), 12}
+
+	jammedRows     = &knob{"jammed-rows", 1, 16, always(8), 0} // hides the latency of one addition
+	laneVectors    = &knob{"lane-vectors", 1, 8, always(4), 0}
+	maskedVectors  = &knob{"masked-vectors", 1, 4, always(2), 0}
+	streamedLanes  = &knob{"streamed-lanes", 1, 4096, always(512), 0} // long enough runs of memory for the prefetcher
+	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0} // where a second inner loop should find the strip in the cache
+
+	cachedKiB   = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB * 3 / 5 }, 0} // for the points in flight
+	stripKiB    = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}       // that one stage works through in its turn
+	bandKiB     = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0}      // of a plane, beyond which it is cut into bands
+	stagesInRun = &knob{"stages-in-run", 1, 1024, always(32), 0}
+
+	waveRows    = &knob{"wave-rows", 1, 4096, always(64), 8}
+	waveColumns = &knob{"wave-columns", 1, 1 << 16, always(192), 8}
+	rowsInStep  = &knob{"rows-in-step", 1, 8, always(4), 0}
+
+	foldedTerms = &knob{"folded-terms", 1, 1 << 20, func(m Machine) int { return 16 * m.SecondCacheKiB }, 0}
+)
+
+var knobs = []*knob{
+	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide,
+	jammedRows, laneVectors, maskedVectors, streamedLanes, revisitedLanes,
+	cachedKiB, stripKiB, bandKiB, stagesInRun, waveRows, waveColumns, rowsInStep, foldedTerms,
+}
+
+// KnobNames returns the names of all knobs.
+func KnobNames() (names []string) {
+	for _, k := range knobs {
+		names = append(names, k.name)
+	}
+	return names
+}
+
+// Check returns an error if a name is no knob's, or a value is out of its range.
+func (given Knobs) Check() error {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		at := slices.Index(KnobNames(), name)
+		if at < 0 {
+			return fmt.Errorf("there is no knob %q; the knobs are %s", name, strings.Join(KnobNames(), ", "))
+		}
+		if k := knobs[at]; given[name] < k.least || given[name] > k.most {
+			return fmt.Errorf("the knob %s takes %d to %d", name, k.least, k.most)
+		}
+	}
+	return nil
+}
+
+// size returns the setting of a knob, and records it for the loop at hand.
+func (p *planner) size(k *knob) int {
+	n, given := p.given[k.name]
+	switch {
+	case given:
+	case p.IgnoreCost && k.small > 0:
+		n = k.small
+	default:
+		n = min(max(k.usual(p.Machine), k.least), k.most)
+	}
+	p.consulted[k.name] = n
+	return n
+}
