@@ -139,7 +139,7 @@ func (d Analysis) reduction(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 		return Fold{}, nil
 	}
 	fold := Fold{
-		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x}, AnyOrder: x.T.IsInteger(),
+		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x},
 		Merge: func(part ir.Bindings) []ir.Stmt { return []ir.Stmt{ir.Set(x, by.apply(x, part[x]))} },
 	}
 	// Where repeating a term changes nothing, a part starts from the value before the loop.

@@ -15,8 +15,6 @@ type Fold struct {
 	// Each part runs Start on its own copies of Vars, and then its iterations.
 	Vars  []*ir.Var
 	Start []ir.Stmt
-	// AnyOrder is set if the parts need not be consecutive, nor merged in order.
-	AnyOrder bool
 	// Merge returns the statements that take in a part's values. Parts are merged in order.
 	Merge func(part ir.Bindings) []ir.Stmt
 }
@@ -175,9 +173,9 @@ func selection(x *ir.Var, body []ir.Stmt, outliving, carried ir.VarSet) (Fold, [
 	if everywhere && len(fold.Vars) > 3 {
 		return Fold{}, nil
 	}
-	fold.AnyOrder = x.T.IsInteger() && len(fold.Vars) == 3
+	// With no companions and no NaN, merging the first value again changes nothing.
 	fold.Start = []ir.Stmt{ir.Set(taken, ir.False), ir.Set(restarts, ir.False)}
-	if fold.AnyOrder { // merging the first value again changes nothing
+	if x.T.IsInteger() && len(fold.Vars) == 3 {
 		fold.Start[0] = ir.Set(taken, ir.True)
 	}
 	for _, companion := range fold.Vars[3:] {

@@ -267,7 +267,8 @@ func Zero(t Type) Expr {
 
 // Intrinsics on vectors, which only plans make.
 const (
-	PackLanes = "vector.pack" // a vector of its arguments
-	PickLane  = "vector.pick" // one lane of a vector
-	AnyLane   = "vector.any"  // whether a mask has a lane set
+	PackLanes    = "vector.pack"    // a vector of its arguments
+	PickLane     = "vector.pick"    // one lane of a vector
+	ShuffleLanes = "vector.shuffle" // the lanes of two vectors that the other arguments number
+	AnyLane      = "vector.any"     // whether a mask has a lane set
 )

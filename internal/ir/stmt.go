@@ -131,6 +131,8 @@ type (
 		// Stops is set if otherwise the program stops, having looked at nothing that the region writes.
 		Stops bool
 	}
+	// Prefetch hints that memory will be used soon. The address need not be valid. Only plans make it.
+	Prefetch struct{ Addr Expr }
 	// Opaque is a statement whose effects are unknown.
 	Opaque struct {
 		Obstacle *Obstacle
@@ -224,3 +226,8 @@ func (s *Assume) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
 
 // Map implements Stmt.
 func (s *Opaque) Map(func(Expr) Expr, func([]Stmt) []Stmt) Stmt { return s }
+
+// Map implements Stmt.
+func (s *Prefetch) Map(expr func(Expr) Expr, _ func([]Stmt) []Stmt) Stmt {
+	return &Prefetch{expr(s.Addr)}
+}

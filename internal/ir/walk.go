@@ -341,3 +341,11 @@ func Escape(list []Stmt) *Exit {
 	}
 	return nil
 }
+
+// Terms returns the operands of a chain of one operator.
+func Terms(op Op, e Expr) []Expr {
+	if b, ok := e.(*Binary); ok && b.Op == op {
+		return append(Terms(op, b.X), Terms(op, b.Y)...)
+	}
+	return []Expr{e}
+}

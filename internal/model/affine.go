@@ -284,13 +284,13 @@ func (c *clause) defineQuotient(e *ir.Binary) string {
 		op, by = ir.FloorDiv, 1<<by
 	case op == ir.Rem && !constant && c.m.Fixed(e.Y) && !c.m.invariant(e):
 		c.m.require(&c.m.Guard.Checks, ir.Apply(ir.Gt, ir.To(ir.I64, e.Y), ir.Long(0)), "")
-		return c.remainderRange(e, c.value(e.Y))
+		return c.wrapped(e, c.value(e.Y))
 	}
 	if !constant || by <= 0 || by > maxMask || op != ir.Div && op != ir.Rem && op != ir.FloorDiv {
 		return ""
 	}
 	if op == ir.Rem && (by > 16 || ir.Risky(e.X) || !c.ordered(e.X)) {
-		return c.remainderRange(e, fmt.Sprint(by))
+		return c.wrapped(e, fmt.Sprint(by))
 	}
 	if !c.ordered(e.X) {
 		return ""
@@ -305,6 +305,16 @@ func (c *clause) defineQuotient(e *ir.Binary) string {
 	}
 	c.branches++
 	return fmt.Sprintf("((%[1]s >= 0 and $ = %[2]s) or (%[1]s < 0 and $ = %[3]s))", x, down, up)
+}
+
+// wrapped describes a remainder exactly where it wraps round at most once, as on a periodic grid.
+func (c *clause) wrapped(e *ir.Binary, by string) string {
+	within := c.remainderRange(e, by)
+	if trial := (clause{m: c.m, scope: c.scope}); trial.value(e.X) == "" || trial.inexact || trial.branches > 0 {
+		return within
+	}
+	c.branches += 2
+	return fmt.Sprintf("(%s and ($ = %[2]s or $ = %[2]s - (%[3]s) or %[2]s < 0 or %[2]s >= 2*(%[3]s)))", within, c.value(e.X), by)
 }
 
 func (c *clause) remainderRange(e *ir.Binary, by string) string {

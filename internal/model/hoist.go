@@ -13,7 +13,10 @@ import (
 type hoister struct {
 	*Model
 	repeatable bool
-	err        error
+	// tables holds the arrays of pointers that the region walks. A fixed row of one stays a row of it,
+	// since as a pointer of its own it would overlap the rest.
+	tables map[string]bool
+	err    error
 }
 
 func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
@@ -29,6 +32,9 @@ func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
 		return e
 	}
 	if !ir.Risky(e) || !h.invariant(e) || ir.ErrnoOf(e) != 0 {
+		return e
+	}
+	if row, ok := h.unhoisted.In(e).(*ir.Load); ok && h.tables[arrayKey(row)] {
 		return e
 	}
 	where := h.safeScope(s, e)
@@ -52,6 +58,16 @@ func (h *hoister) value(s *Scope, e ir.Expr) ir.Expr {
 		h.recordLoads(where, e)
 	}
 	return v
+}
+
+func (m *Model) walkedTables(body []ir.Stmt) map[string]bool {
+	tables := map[string]bool{}
+	for e := range ir.Exprs(body) {
+		if row, ok := e.(*ir.Load); ok && row.T == ir.Ptr && !m.invariant(row) {
+			tables[arrayKey(row)] = true
+		}
+	}
+	return tables
 }
 
 // recordLoads keeps the accesses of an expression that leaves the body for the guard.
@@ -166,6 +182,31 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) (*Scope, bool) {
 		}
 	}
 	return s, false
+}
+
+// withoutEpilogue drops the stores of pointers that no load follows. Whatever the
+// region reads there is the same throughout, so a struct's grids can change places at its end.
+func withoutEpilogue(list []ir.Stmt) []ir.Stmt {
+	loads := func(e ir.Expr) bool { return ir.Contains[*ir.Load](e) }
+	for ; len(list) > 0; list = list[:len(list)-1] {
+		switch last := list[len(list)-1].(type) {
+		case *ir.If:
+			if len(last.Else) > 0 {
+				return list
+			}
+			return append(slices.Clone(list[:len(list)-1]), &ir.If{Cond: last.Cond, Then: withoutEpilogue(last.Then)})
+		case *ir.Assign:
+			if loads(last.To) && last.To.Type() != ir.Ptr {
+				return list
+			}
+			if loads(last.Value) || slices.ContainsFunc(ir.Operands(last.To), loads) {
+				return list[:len(list)-1]
+			}
+		default:
+			return list
+		}
+	}
+	return list
 }
 
 // repeatable reports whether the statements read no memory that they store, so that they can run twice.

@@ -133,6 +133,14 @@ func (m *Model) Provided(cond ir.Expr, why string) Need {
 	return Need{why, ir.Key(cond), func() { m.require(&m.Guard.Checks, cond, why) }}
 }
 
+// Expect adds to the guard a condition that only extreme sizes fail.
+func (m *Model) Expect(cond ir.Expr, why string) {
+	if key := ir.Key(cond); !m.required[key] {
+		m.required[key] = true
+		m.require(&m.Guard.Checks, cond, why)
+	}
+}
+
 // Require adds a need to the guard.
 func (m *Model) Require(need Need) {
 	if !m.required[need.key] {

@@ -93,6 +93,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 		params: map[string]ir.Expr{}, names: map[string]string{}, conditions: map[string]ir.Expr{}, ranges: map[string]*Range{},
 		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{}, required: map[string]bool{}, answers: map[string]bool{},
 	}
+	m.writes.Stores = ir.WritesOf(withoutEpilogue(body)).Stores
 	mentioned := ir.Mentioned(body)
 	for v := range mentioned {
 		m.inputs[v] = !m.writes.Vars[v]
@@ -100,11 +101,12 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	for loop := range ir.Each[*ir.For](body) {
 		delete(m.writes.Vars, loop.Counter)
 	}
-	h := hoister{Model: m, repeatable: !facts.Watched && repeatable(body, m.writes)}
+	h := hoister{Model: m, tables: m.walkedTables(body), repeatable: !facts.Watched && repeatable(body, m.writes)}
 	m.Body = m.walk(m.Top, body, &h)
 	if h.err != nil {
 		return nil, h.err
 	}
+	m.reshape()
 	if obstacle := m.findArrays(); obstacle != nil {
 		return nil, obstacle
 	}

@@ -18,6 +18,13 @@ func (m *Model) Value(s *Scope, e ir.Expr, side Side) string {
 	return ""
 }
 
+// Position is like Value for any expression. It also returns what is known of the names in it.
+func (m *Model) Position(s *Scope, e ir.Expr, side Side) (value, known string) {
+	c := clause{m: m, scope: s}
+	value = "(" + side.rename(c.value(e)) + ")"
+	return value, side.rename(strings.Join(append(c.constraints, "true"), " and "))
+}
+
 // Side is one of the two accesses in a question.
 type Side string
 

@@ -84,10 +84,10 @@ func (m *Model) Enter(outer *Scope, loop *ir.For) *Scope {
 	s := &Scope{Parent: outer, Loop: loop, branches: outer.branches}
 	c := clause{m: m, scope: s}
 	counter := counterName(loop.Counter)
-	for _, lo := range operandsOf(ir.Max, loop.Lo) {
+	for _, lo := range ir.Terms(ir.Max, loop.Lo) {
 		c.add(c.value(lo) + " <= " + counter)
 	}
-	for _, hi := range operandsOf(ir.Min, loop.Hi) {
+	for _, hi := range ir.Terms(ir.Min, loop.Hi) {
 		c.add(counter + " < " + c.value(hi))
 	}
 	s.constraints, s.uncertain, s.branches = c.constraints, c.inexact, s.branches+c.branches
@@ -115,21 +115,14 @@ func Sometimes(outer *Scope) *Scope {
 	return &Scope{Parent: outer, uncertain: true, branches: outer.branches}
 }
 
-func operandsOf(op ir.Op, e ir.Expr) []ir.Expr {
-	if b, ok := e.(*ir.Binary); ok && b.Op == op {
-		return append(operandsOf(op, b.X), operandsOf(op, b.Y)...)
-	}
-	return []ir.Expr{e}
-}
-
 func conjuncts(cond ir.Expr) (parts []ir.Expr) {
 	if not, ok := cond.(*ir.Unary); ok && not.Op == ir.Not {
-		for _, part := range operandsOf(ir.OrElse, not.X) {
+		for _, part := range ir.Terms(ir.OrElse, not.X) {
 			parts = append(parts, ir.Prefix(ir.Not, part))
 		}
 		return parts
 	}
-	return operandsOf(ir.AndAlso, cond)
+	return ir.Terms(ir.AndAlso, cond)
 }
 
 // A visitor sees the parts of statements in order of evaluation, each with its scope.

@@ -33,9 +33,13 @@ func (c *counter) list(list []ir.Stmt) []ir.Stmt {
 		if form.site == nil {
 			return []ir.Stmt{s}
 		}
+		form, load, store := holdSwapped(form, c.moving)
 		counted, obstacle := c.count(form)
 		if c.why[form.site] = obstacle; obstacle != nil {
 			return []ir.Stmt{s}
+		}
+		if load != nil {
+			return ir.When(form.cond, slices.Concat(load, counted, store))
 		}
 		return counted
 	})

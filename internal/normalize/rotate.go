@@ -11,7 +11,7 @@ const (
 	maxRotated = 150 // statements in a body that is copied for each step of the period
 )
 
-// A rotation is pointers that change places in each iteration, as the grids of a time loop do.
+// A rotation is pointers or indices that change places in each iteration, as the grids of a time loop do.
 type rotation struct {
 	pointers []*ir.Var
 	period   int // iterations until all are back
@@ -23,8 +23,13 @@ func (it *iteration) rotation() *rotation {
 	var r rotation
 	for _, v := range it.writes.Vars.Sorted() {
 		for from, symbol := range it.start {
-			if v.T == ir.Ptr && it.start[v] != nil && from != v && it.known[v] == ir.Expr(symbol) {
+			if it.start[v] != nil && from != v && it.known[v] == ir.Expr(symbol) {
 				source[v] = from
+			}
+		}
+		if last := it.known[v]; v.T.Kind == ir.Int && it.start[v] != nil && last != nil {
+			if _, toggles := ir.PolyOf(last, nil).Add(ir.PolyOf(it.start[v], nil)).Constant(); toggles {
+				r.pointers, r.period = append(r.pointers, v), 2
 			}
 		}
 	}
@@ -44,6 +49,87 @@ func (it *iteration) rotation() *rotation {
 		return nil
 	}
 	return &r
+}
+
+// phase matches (t + c) % n or (t + c) & 1 for a small n, where t counts up from a known start and no sum is negative.
+func phase(e ir.Expr, t *ir.Var, first ir.Expr) (period, shift int64) {
+	b, ok := e.(*ir.Binary)
+	if !ok || !b.T.IsInteger() {
+		return 0, 0
+	}
+	if period, _ = ir.IntValue(b.Y); b.Op == ir.And && period == 1 {
+		period = 2
+	} else if b.Op != ir.Rem || period < 2 || period > maxPeriod {
+		return 0, 0
+	}
+	shift, counts := ir.PolyOf(b.X, nil).Sub(ir.NewTerm(1, t)).Constant()
+	start, known := ir.IntValue(first)
+	if !counts || !known || start+shift < 0 {
+		return 0, 0
+	}
+	return period, start + shift
+}
+
+// unrollPhases unrolls each loop around others whose counter picks a time level, as in u[t % 2].
+func unrollPhases(body []ir.Stmt) []ir.Stmt {
+	return ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+		loop, ok := s.(*ir.For)
+		if !ok || !ir.Has[*ir.For](loop.Body) || len(slices.Collect(ir.Stmts(loop.Body))) > maxRotated {
+			return []ir.Stmt{s}
+		}
+		for a := range ir.Each[*ir.Assign](loop.Body) {
+			for e := range ir.Nodes(a.To) {
+				if period, _ := phase(e, loop.Counter, loop.Lo); period > 0 && !walks(a.To, e, loop.Counter) {
+					return (&rotation{period: int(period)}).unroll(loop)
+				}
+			}
+		}
+		return []ir.Stmt{s}
+	})
+}
+
+// walks reports whether a place uses a counter outside one part.
+func walks(place, part ir.Expr, counter *ir.Var) bool {
+	return ir.Uses(ir.Replace(place, func(e ir.Expr) ir.Expr {
+		if ir.Same(e, part) {
+			return ir.Zero(e.Type())
+		}
+		return nil
+	}), counter)
+}
+
+// holdSwapped keeps in variables the pointers in memory that each iteration stores, such as the
+// grids in a struct. It returns the loop in those terms, and the statements that go before and after it.
+func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after []ir.Stmt) {
+	writes, scalars := ir.WritesOf(form.after), map[string]ir.Expr{}
+	for _, s := range form.after {
+		a, _ := s.(*ir.Assign)
+		if a == nil || a.To.Type() != ir.Ptr || !ir.Contains[*ir.Load](a.To) || scalars[ir.Key(a.To)] != nil {
+			continue
+		}
+		place, store := a.To.(*ir.Load), &ir.Writes{Stores: []*ir.Load{a.To.(*ir.Load)}}
+		if root := ir.PathOf(place.Addr).Root; writes.Changes(place.Addr, moving) || moving.UsedIn(root) || ir.Risky(root) {
+			return form, nil, nil
+		}
+		for e := range ir.Exprs(form.after) {
+			if other, ok := e.(*ir.Load); ok && other.T == ir.Ptr && !ir.Same(other, place) && store.Changes(other, moving) {
+				return form, nil, nil
+			}
+		}
+		v := ir.NewVar(ir.Describe(place), ir.Ptr)
+		scalars[ir.Key(place)] = v
+		before, after = append(before, &ir.Declare{Var: v}, ir.Set(v, place)), append(after, ir.Set(place, v))
+	}
+	if len(form.before) > 0 || ir.Escape(form.after) != nil || ir.Any(form.cond, func(e ir.Expr) bool { return scalars[ir.Key(e)] != nil }) {
+		return form, nil, nil
+	}
+	form.after = ir.ReplaceAll(form.after, func(e ir.Expr) ir.Expr {
+		if e.Type() == ir.Ptr {
+			return scalars[ir.Key(e)]
+		}
+		return nil
+	})
+	return form, before, after
 }
 
 // unroll returns a loop over whole periods, in which each pointer has a known value, and then the steps left over.
@@ -68,7 +154,12 @@ func (r *rotation) unroll(loop *ir.For) []ir.Stmt {
 				return copies[v]
 			}
 			return v
-		}), ir.Bindings{loop.Counter: at}.Lookup)
+		}), func(e ir.Expr) ir.Expr {
+			if period, first := phase(e, loop.Counter, loop.Lo); period == int64(r.period) {
+				return ir.Number(e.Type(), (first+int64(n))%period)
+			}
+			return ir.Bindings{loop.Counter: at}.Lookup(e)
+		})
 	}
 	count := ir.Apply(ir.Max, ir.Minus(loop.Hi, loop.Lo), ir.Long(0))
 	turns := ir.Apply(ir.FloorDiv, count, ir.Long(r.period))

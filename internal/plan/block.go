@@ -256,7 +256,7 @@ func (b blockPass) partOfRow(c *code, i, r, j ir.Expr, columns, depth span) {
 	copied, wanted := c.array("row", b.width*int(t.Size)), c.array("wanted", b.width*int(t.Size))
 	b.copyIn(c, copied, i, j, columns)
 	c.each("lane", zero, ir.Long(b.width), func(c *code, lane ir.Expr) {
-		within := columns.holds(span{ir.Plus(j, lane), ir.Plus(j, lane, one)})
+		within := columns.has(ir.Plus(j, lane))
 		c.set(ir.Element(wanted, maskType.Vector(0), lane), ir.To(maskType.Vector(0), ir.Prefix(ir.Neg, within)))
 	})
 	steps := span{ir.Minus(depth.lo, b.depth.lo), ir.Minus(depth.hi, b.depth.lo)}

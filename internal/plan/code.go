@@ -132,3 +132,13 @@ func jumps(counter *ir.Var, list ...ir.Stmt) int {
 	}
 	return len(seen)
 }
+
+// storesOf returns the places in memory that the statements assign.
+func storesOf(list []ir.Stmt) (places []*ir.Load) {
+	for a := range ir.Each[*ir.Assign](list) {
+		if place, ok := a.To.(*ir.Load); ok {
+			places = append(places, place)
+		}
+	}
+	return places
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"heddle/internal/depend"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
@@ -23,8 +24,9 @@ type table struct {
 
 // tablePart is one statement of a row.
 type tablePart struct {
-	columns *ir.For   // nil for a statement about the diagonal cell
-	finish  []ir.Stmt // what it does to a cell, its updates aside
+	columns *ir.For    // nil for a statement about the diagonal cell
+	start   *ir.Assign // gives a cell its first value, from outside the table
+	finish  []ir.Stmt  // what it does to a cell, its updates aside
 
 	depth   *ir.For
 	update  *ir.Assign
@@ -42,7 +44,7 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.alone || depth(loop) != 3 || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
 	}
-	t := p.tableOf(s, p.inPlace(s, loop))
+	t := p.tableOf(s, p.startsLast(s, p.inPlace(s, loop)))
 	if t == nil {
 		return nil
 	}
@@ -63,7 +65,7 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 			c.widen(columns, t.columnsAt(part, ir.Minus(rows.hi, one)))
 		}
 		count := func(s span) ir.Expr { return ir.CeilDiv(ir.Minus(s.hi, s.lo), side) }
-		p.waves(c, count(rows), count(columns), nil, func(c *code, down, across ir.Expr) {
+		p.waves(c, count(rows), count(columns), func(c *code, down, across ir.Expr) {
 			strip := func(s span, n ir.Expr) span { return c.span(s.strip(ir.Plus(s.lo, times(n, side)), side)) }
 			t.tile(c, strip(rows, down), strip(columns, across), blockings)
 		})
@@ -98,6 +100,9 @@ func (p *planner) tableOf(s *model.Scope, outer *ir.For) *table {
 		if part == nil {
 			return nil
 		}
+		if start := startOf(part.columns); start != nil && !readsOwn(outer, start) {
+			part.start, part.finish = start, part.finish[1:]
+		}
 		t.parts = append(t.parts, part)
 		for a := range ir.Each[*ir.Assign]([]ir.Stmt{stmt}) {
 			owners[a] = part
@@ -123,6 +128,50 @@ func (p *planner) tableOf(s *model.Scope, outer *ir.For) *table {
 		return nil
 	}
 	return t
+}
+
+// startOf returns the assignment with which a loop's body starts an accumulation that follows at once, or nil.
+func startOf(loop *ir.For) *ir.Assign {
+	if loop == nil || len(loop.Body) < 2 {
+		return nil
+	}
+	start, _ := loop.Body[0].(*ir.Assign)
+	if depth, ok := loop.Body[1].(*ir.For); ok && start != nil && singleUpdate(depth) != nil && ir.Same(singleUpdate(depth).To, start.To) {
+		return start
+	}
+	return nil
+}
+
+func readsOwn(nest *ir.For, a *ir.Assign) bool {
+	return (&ir.Writes{Stores: storesOf(nest.Body)}).Changes(a.Value, nil)
+}
+
+// startsLast makes each integer extreme that starts from other cells take that value in last,
+// since those cells may not be finished when its first updates run.
+func (p *planner) startsLast(s *model.Scope, outer *ir.For) *ir.For {
+	outer = with(outer, outer.Lo, outer.Hi, slices.Clone(outer.Body)...)
+	for i, stmt := range outer.Body {
+		columns, _ := stmt.(*ir.For)
+		start := startOf(columns)
+		if start == nil || !readsOwn(outer, start) || start.To.Type().Kind != ir.Int || start.To.Type() == ir.U64 {
+			continue
+		}
+		rule, _ := depend.ExtremeOf(singleUpdate(columns.Body[1].(*ir.For)).Value, start.To)
+		inside := p.Enter(p.Enter(s, outer), columns)
+		own := p.Accesses(inside, columns.Body[:1])
+		if rule == nil || p.Conflicts(own[:len(own)-1], own[len(own)-1:], func(_, _ *model.Access) string { return model.Alike(inside.Loops()) }) {
+			continue
+		}
+		neutral, greatest := start.To.Type().Limits()
+		if rule.Op == ir.Lt || rule.Op == ir.Le {
+			neutral = greatest
+		}
+		outer.Body[i] = with(columns, columns.Lo, columns.Hi, slices.Concat([]ir.Stmt{
+			ir.Set(start.To, &ir.Const{T: start.To.Type(), Int: neutral}), columns.Body[1],
+			ir.Set(start.To, ir.Choose(rule.Takes(start.Value, start.To), start.Value, start.To)),
+		}, columns.Body[2:])...)
+	}
+	return outer
 }
 
 func (t *table) partOf(stmt ir.Stmt) *tablePart {
@@ -242,6 +291,12 @@ func (p *planner) keepsOrder(s *model.Scope, t *table, accesses []*model.Access,
 		return a.Stmt
 	}
 	return !p.Conflicts(accesses, accesses, func(a, b *model.Access) string {
+		switch {
+		case b.Stmt == owners[b.Stmt].start: // it runs before all else in its tile
+			return depend.InOrder(s)(a, b)
+		case a.Stmt == owners[a.Stmt].start:
+			return fmt.Sprintf("%s and %s > %s", depend.InOrder(s)(a, b), column(a, model.First), column(b, model.Second))
+		}
 		oneCell := ir.Same(a.Place, whole(a).To) && ir.Same(b.Place, whole(b).To)
 		late := fmt.Sprintf("%s > %s", time(a, model.First), time(b, model.Second))
 		if x, y := owners[a.Stmt], owners[b.Stmt]; x.updates(a) && y.updates(b) && oneCell && x != y {
@@ -290,6 +345,12 @@ func (t *table) clean(c *code, part *tablePart, rows, columns span) span {
 }
 
 func (t *table) tile(c *code, rows, columns span, blockings map[*tablePart]*blocking) {
+	for _, part := range t.parts {
+		if part.start != nil {
+			own := t.columnsAt(part, t.outer.Counter).within(columns)
+			c.add(ir.Count(t.outer.Counter, rows.lo, rows.hi, ir.Count(part.columns.Counter, own.lo, own.hi, part.start)))
+		}
+	}
 	clean := map[*tablePart]span{}
 	for _, part := range t.parts {
 		if part.update != nil {
@@ -319,7 +380,7 @@ func (t *table) tile(c *code, rows, columns span, blockings map[*tablePart]*bloc
 				if part.columns != nil {
 					finish = ir.ReplaceAll(finish, ir.Bindings{part.columns.Counter: k}.Lookup)
 				}
-				c.add(ir.When(own[part].holds(span{k, ir.Plus(k, one)}), finish)...)
+				c.add(ir.When(own[part].has(k), finish)...)
 			}
 			for _, part := range t.parts {
 				if part.update != nil {

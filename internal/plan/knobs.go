@@ -37,13 +37,15 @@ var (
 	packedDepth    = &knob{"packed-depth", 1, 4096, func(m Machine) int { return 8 * m.FirstCacheKiB }, 0}
 	packedKiB      = &knob{"packed-kib", 1, 1 << 16, func(m Machine) int { return m.SecondCacheKiB / 2 }, 0}
 	tilesPerWorker = &knob{"tiles-per-worker", 1, 64, always(4), 0}
+	panelWidth     = &knob{"panel-width", 1, 1024, always(48), 5}
 	tableSide      = &knob{"table-side", 1, 1024, always(96), 12}
 
 	jammedRows     = &knob{"jammed-rows", 1, 16, always(8), 0} // hides the latency of one addition
 	laneVectors    = &knob{"lane-vectors", 1, 8, always(4), 0}
 	maskedVectors  = &knob{"masked-vectors", 1, 4, always(2), 0}
-	streamedLanes  = &knob{"streamed-lanes", 1, 4096, always(512), 0} // long enough runs of memory for the prefetcher
-	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0} // where a second inner loop should find the strip in the cache
+	streamedLanes  = &knob{"streamed-lanes", 1, 4096, always(1024), 0} // long enough runs of memory for the prefetcher
+	streamedRows   = &knob{"streamed-rows", 1, 16, always(4), 0}       // that one pass over them takes in
+	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0}  // where a second inner loop should find the strip in the cache
 
 	cachedKiB   = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB * 3 / 5 }, 0} // for the points in flight
 	stripKiB    = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}       // that one stage works through in its turn
@@ -54,13 +56,16 @@ var (
 	waveColumns = &knob{"wave-columns", 1, 1 << 16, always(192), 8}
 	rowsInStep  = &knob{"rows-in-step", 1, 8, always(4), 0}
 
+	turnedVectors = &knob{"turned-vectors", 1, 16, always(4), 1} // of rows in a transposed block
+	turnedSteps   = &knob{"turned-steps", 1, 8, always(2), 1}    // of 16 columns in one
+
 	foldedTerms = &knob{"folded-terms", 1, 1 << 20, func(m Machine) int { return 16 * m.SecondCacheKiB }, 0}
 )
 
 var knobs = []*knob{
-	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide,
-	jammedRows, laneVectors, maskedVectors, streamedLanes, revisitedLanes,
-	cachedKiB, stripKiB, bandKiB, stagesInRun, waveRows, waveColumns, rowsInStep, foldedTerms,
+	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide, panelWidth,
+	jammedRows, laneVectors, maskedVectors, streamedLanes, streamedRows, revisitedLanes,
+	cachedKiB, stripKiB, bandKiB, stagesInRun, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, foldedTerms,
 }
 
 // KnobNames returns the names of all knobs.

@@ -12,16 +12,25 @@ import (
 type schedule struct {
 	run   func(lo, hi ir.Expr) []ir.Stmt
 	grain int // a range is best a multiple of this
+	// wide is set if ranges should be as long as can be, and their bounds change no result.
+	wide bool
 }
 
 const (
 	vectorGrain   = 64 // keeps chunks of a flat loop on cache lines of their own
-	streamedGrain = 128
+	streamedGrain = 32
 	maxJammedWork = 100
 )
 
 // schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
 func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
+	if order, ok := p.peeled(s, loop, actual); ok {
+		return order
+	}
+	return p.scheduleWhole(s, loop, actual)
+}
+
+func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
 	v := p.verdict(s, loop)
 	if p.alone {
 		asWritten := schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(actual, lo, hi, actual.Body...)} }}
@@ -130,11 +139,11 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 		if len(slices.Collect(ir.Each[*ir.For](loop.Body))) > 1 {
 			length = revisitedLanes
 		}
-		strip := p.size(length)
-		return schedule{grain: min(strip, streamedGrain), run: func(lo, hi ir.Expr) []ir.Stmt {
+		strip, rows := p.size(length), p.size(streamedRows)
+		return schedule{grain: min(strip, streamedGrain), wide: length == streamedLanes, run: func(lo, hi ir.Expr) []ir.Stmt {
 			return build(func(c *code) {
 				c.steps(loop.Counter.Name, lo, hi, ir.Long(strip), func(c *code, first ir.Expr) {
-					c.add(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip))), strip, false)...)
+					c.add(jam(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip))), strip, false), rows)...)
 				})
 			})
 		}}
@@ -150,7 +159,7 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 	held.Body = p.holdAccumulators(inside, loop.Body, held)
 	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
-			rest := c.let("rest", ir.Minus(hi, modulo(greatest(ir.Minus(hi, lo), zero), ir.Long(width))))
+			rest := c.wholeGroups(span{lo, hi}, width)
 			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) {
 				c.add(sink(held, first, ir.Long(width), width, unrolled)...)
 			})
@@ -161,6 +170,32 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 			}
 		})
 	}}
+}
+
+// jam makes each pass over the lanes do several iterations of the loop around it.
+// What a lane accumulates is then loaded and stored less often.
+func jam(list []ir.Stmt, count int) []ir.Stmt {
+	return ir.Rewrite(list, func(s ir.Stmt) []ir.Stmt {
+		loop, _ := s.(*ir.For)
+		if loop == nil || len(perfectNest(loop)) != 2 || shortAndFixed(trips(loop)) {
+			return []ir.Stmt{s}
+		}
+		lanes := perfectNest(loop)[1]
+		if slices.ContainsFunc(storesOf(lanes.Body), func(place *ir.Load) bool { return ir.Uses(place, loop.Counter) }) {
+			return []ir.Stmt{s}
+		}
+		return build(func(c *code) {
+			rest := c.wholeGroups(span{loop.Lo, loop.Hi}, count)
+			c.steps(loop.Counter.Name, loop.Lo, rest, ir.Long(count), func(c *code, first ir.Expr) {
+				jammed := with(lanes, lanes.Lo, lanes.Hi)
+				for n := range count {
+					jammed.Body = append(jammed.Body, ir.ReplaceAll(lanes.Body, ir.Bindings{loop.Counter: ir.Plus(first, ir.Long(n))}.Lookup)...)
+				}
+				c.add(jammed)
+			})
+			c.add(with(loop, rest, loop.Hi, loop.Body...))
+		})
+	})
 }
 
 func widestStore(list []ir.Stmt) int {

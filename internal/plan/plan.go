@@ -89,6 +89,8 @@ func strategies() []strategy {
 		(*planner).separateProducts,
 		(*planner).shareIndependent,
 		(*planner).factorize,
+		(*planner).inPanels,
+		(*planner).refill,
 		(*planner).interchange,
 		(*planner).tileTime,
 		(*planner).distribute,
@@ -147,8 +149,10 @@ func (p *planner) verdict(s *model.Scope, loop *ir.For) *depend.Verdict {
 }
 
 func (p *planner) list(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
-	for _, stmt := range p.fuse(s, list) {
+	for _, stmt := range p.fuse(s, p.pipelines(s, list)) {
 		switch stmt := stmt.(type) {
+		case planned:
+			out = append(out, stmt...)
 		case *ir.For:
 			out = append(out, p.loop(s, stmt)...)
 		case *ir.If:

@@ -76,7 +76,7 @@ func (p *planner) each(s *model.Scope, loops []ir.Stmt) (out []ir.Stmt) {
 // distribute splits a dependent loop, if much of its work is then in independent ones.
 func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 	const dependent, independent, swappable, skewable = 1, 2, 3, 4
-	if p.alone || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
+	if p.alone && depth(loop) != 2 || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
 	}
 	pieces, kinds := p.pieces(s, loop, func(piece *ir.For) int {
@@ -98,7 +98,7 @@ func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 		}
 	}
 	// A second pass over a flat loop costs more than threads gain, unless the serial part is small.
-	if len(pieces) < 2 || stays*4 > typical(loop) {
+	if len(pieces) < 2 || stays*4 > typical(loop) || p.alone && !slices.Contains(kinds, skewable) {
 		return nil
 	}
 	p.note(loop, "distribution", "it is split into %d loops, which are planned apart", len(pieces))
@@ -140,6 +140,8 @@ func (p *planner) fuse(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 		if n := len(out) - 1; n >= 0 && !p.alone {
 			if fused := p.fused(s, out[n], stmt); fused != nil {
 				out[n] = fused
+				p.fusedInto[fused.Site] = append(p.fusedInto[fused.Site], stmt.(*ir.For).Site)
+				p.note(stmt.(*ir.For), "fusion", "it is joined with the loop before it")
 				continue
 			}
 		}
@@ -162,8 +164,6 @@ func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {
 		return nil
 	}
 	fused.Site = a.Site
-	p.fusedInto[a.Site] = append(p.fusedInto[a.Site], b.Site)
-	p.note(b, "fusion", "it is joined with the loop before it")
 	return fused
 }
 

@@ -91,6 +91,9 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	}
 	p.shared = loop
 	order := byOneWorker(p, func() schedule { return p.schedule(s, loop, v.Loop) })
+	if order.wide && !p.IgnoreCost {
+		h.limit = least(h.limit, p.Workers)
+	}
 	return build(func(c *code) {
 		lo, hi := c.let("lo", loop.Lo), c.let("hi", loop.Hi)
 		c.when(below(lo, hi), func(c *code) {

@@ -22,7 +22,7 @@ func (p *planner) skewOf(s *model.Scope, outer *ir.For) int {
 		return -1
 	}
 	v, inner := p.verdict(s, outer), nest[1]
-	if v.Likely() || len(v.Tallies)+len(v.Carried) > 0 || slices.ContainsFunc(v.Folds, func(f depend.Fold) bool { return !f.AnyOrder }) ||
+	if v.Likely() || len(v.Tallies)+len(v.Carried) > 0 || len(v.Folds) > 0 && !p.Fixed(trips(outer)) ||
 		p.verdict(p.Enter(s, outer), inner).Likely() || !linearBounds(inner, outer.Counter) || len(nest) > 2 && !shortAndFixed(trips(nest[2])) {
 		return -1
 	}
@@ -42,40 +42,86 @@ func (p *planner) skewOf(s *model.Scope, outer *ir.For) int {
 }
 
 // wavefront runs a nest whose two outer loops both carry dependences. It skews the inner loop,
-// cuts tiles, and shares the tiles of each antidiagonal. Within a tile a few rows advance in step,
-// each a little behind the last, so that their chains overlap.
+// cuts tiles, and shares the tiles of each antidiagonal. Within a tile rows advance in step, each a
+// little behind the last: many in the lanes of vectors, or else a few, so that their chains overlap.
 func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
-	if p.alone {
-		return nil
-	}
 	skew := p.skewOf(s, outer)
 	if skew < 0 {
 		return nil
 	}
-	p.threaded(s, outer)
-	p.restructured(s, outer, "wavefront", "it is cut into tiles, and threads share the tiles of each diagonal")
-	v := p.verdict(s, outer)
-	w := wave{outer: outer, inner: perfectNest(v.Loop)[1], lag: ir.Long(skew + 1), rows: 1}
+	v, inner := p.verdict(s, outer), perfectNest(outer)[1]
+	w := wave{outer: outer, inner: perfectNest(v.Loop)[1], lag: ir.Long(skew + 1), rows: 1, own: ir.Bindings{}}
 	if s.Typical(work(w.inner.Body...), unknownTrips) <= maxWorkInStep {
 		w.rows = p.size(rowsInStep)
 	}
-	height, width := ir.Long(p.size(waveRows)), ir.Long(p.size(waveColumns))
+	if n, fixed := ir.IntValue(least(trips(outer), trips(inner))); !fixed || n >= 2*leastTurnedLanes {
+		w.turning = p.turningOf(p.Enter(s, outer), outer.Counter, w.inner, skew+1)
+	}
+	switch {
+	case !p.alone:
+		p.threaded(s, outer)
+		p.restructured(s, outer, "wavefront", "it is cut into tiles, and threads share the tiles of each diagonal")
+	case w.rows == 1 && w.turning == nil || shortAndFixed(trips(inner)):
+		return nil
+	default:
+		p.restructured(s, outer, "wavefront", "its rows advance together, each a little behind the last")
+	}
+	height, width, before := p.size(waveRows), p.size(waveColumns), 0
+	if t := w.turning; t != nil {
+		p.note(outer, "transposed", "%d rows run in the lanes of vectors, on blocks that are transposed in registers", t.lanes)
+		height, width = (height+t.lanes-1)/t.lanes*t.lanes, (width+t.steps-1)/t.steps*t.steps
+		before, _, _ = t.margin()
+	}
+	start, merge := p.foldByRow(outer, v.Folds, w.own)
 	return build(func(c *code) {
 		rows := c.span(span{outer.Lo, outer.Hi})
 		top, bottom := w.row(rows.lo), w.row(ir.Minus(rows.hi, one))
-		left, right := c.let("left", least(top.lo, bottom.lo)), greatest(top.hi, bottom.hi)
-		p.waves(c, ir.CeilDiv(ir.Minus(rows.hi, rows.lo), height), ir.CeilDiv(ir.Minus(right, left), width), v.Folds, func(c *code, down, across ir.Expr) {
-			from := c.let("from", ir.Plus(left, times(across, width)))
-			w.tile(c, c.span(rows.strip(ir.Plus(rows.lo, times(down, height)), height)), span{from, ir.Plus(from, width)})
-		})
+		steps := c.span(span{least(top.lo, bottom.lo), greatest(top.hi, bottom.hi)})
+		c.add(start...)
+		// The rows that cannot be in a block get a band of their own.
+		first := ir.Minus(rows.lo, ir.Long((height-before%height)%height))
+		band := func(c *code, n ir.Expr) span {
+			return c.span(rows.strip(ir.Plus(first, times(n, ir.Long(height))), ir.Long(height)).within(rows))
+		}
+		bands := ir.CeilDiv(ir.Minus(rows.hi, first), ir.Long(height))
+		if p.alone {
+			c.each("band", zero, bands, func(c *code, n ir.Expr) { w.tile(c, band(c, n), steps) })
+		} else {
+			p.waves(c, bands, ir.CeilDiv(ir.Minus(steps.hi, steps.lo), ir.Long(width)), func(c *code, down, across ir.Expr) {
+				from := c.let("from", ir.Plus(steps.lo, times(across, ir.Long(width))))
+				w.tile(c, band(c, down), span{from, ir.Plus(from, ir.Long(width))})
+			})
+		}
+		c.add(merge...)
 	})
+}
+
+// foldByRow gives each row its own copy of the folded scalars, in own. A row's cells still run
+// in order, so merging the rows in order afterwards settles ties as the serial loop does.
+func (p *planner) foldByRow(outer *ir.For, folds []depend.Fold, own ir.Bindings) (start, merge []ir.Stmt) {
+	if folds == nil {
+		return nil, nil
+	}
+	for _, fold := range folds {
+		for _, x := range fold.Vars {
+			copies := p.buffer(x.Name+"_rows", ir.Apply(ir.Times, trips(outer), ir.Long(x.T.Size)), p.alone)
+			own[x] = ir.Element(copies, x.T, ir.Minus(outer.Counter, outer.Lo))
+		}
+		if x := fold.Vars[0]; !ir.WritesOf(fold.Start).Vars[x] {
+			start = append(start, ir.Set(own[x], x))
+		}
+		start, merge = append(start, ir.ReplaceAll(fold.Start, own.Lookup)...), append(merge, fold.Merge(own)...)
+	}
+	return []ir.Stmt{ir.Count(outer.Counter, outer.Lo, outer.Hi, start...)}, []ir.Stmt{ir.Count(outer.Counter, outer.Lo, outer.Hi, merge...)}
 }
 
 // wave is a nest in skewed coordinates: column j of row i is step j + lag × i.
 type wave struct {
 	outer, inner *ir.For
 	lag          ir.Expr
-	rows         int // that advance in step
+	rows         int // that advance in step outside vectors
+	turning      *turning
+	own          ir.Bindings // a row's copies of scalars
 }
 
 func (w wave) row(i ir.Expr) span {
@@ -85,54 +131,86 @@ func (w wave) row(i ir.Expr) span {
 	return span{at(w.inner.Lo), at(w.inner.Hi)}
 }
 
+func (w wave) ownIn(i ir.Expr) ir.Bindings {
+	own := ir.Bindings{}
+	for x, place := range w.own {
+		own[x] = ir.Bindings{w.outer.Counter: i}.In(place)
+	}
+	return own
+}
+
 func (w wave) cell(i, step ir.Expr) []ir.Stmt {
-	return ir.ReplaceAll(w.inner.Body, ir.Bindings{w.outer.Counter: i, w.inner.Counter: ir.Minus(step, times(w.lag, i))}.Lookup)
+	at := w.ownIn(i)
+	at[w.outer.Counter], at[w.inner.Counter] = i, ir.Minus(step, times(w.lag, i))
+	return ir.ReplaceAll(w.inner.Body, at.Lookup)
+}
+
+// common returns the steps that all of some rows have.
+func (w wave) common(rows span) span { return w.row(rows.lo).within(w.row(ir.Minus(rows.hi, one))) }
+
+// inGroups cuts the rows into groups. Each runs together for as many multiples of grain as its
+// range allows, and apart before and after that.
+func inGroups(c *code, rows, steps span, size, grain int, rangeOf func(group span) span, together, apart func(c *code, rows, steps span)) {
+	c.steps("i", rows.lo, rows.hi, ir.Long(size), func(c *code, i ir.Expr) {
+		whole, group := span{i, ir.Plus(i, ir.Long(size))}, c.span(rows.strip(i, ir.Long(size)))
+		from := c.let("from", clamp(rangeOf(whole).lo, steps.lo, steps.hi))
+		length := times(over(ir.Minus(clamp(rangeOf(whole).hi, from, steps.hi), from), ir.Long(grain)), ir.Long(grain))
+		shared := span{from, c.let("to", ir.Plus(from, ir.Choose(rows.holds(whole), length, zero)))}
+		c.around(steps, shared, func(c *code, part span) { apart(c, group, part) }, func(c *code) { together(c, whole, shared) })
+	})
 }
 
 func (w wave) tile(c *code, rows, steps span) {
-	alone := func(c *code, group span, part span) {
-		c.each("i", group.lo, group.hi, func(c *code, i ir.Expr) {
-			own := w.row(i).within(part)
-			c.each("step", own.lo, own.hi, func(c *code, step ir.Expr) { c.add(w.cell(i, step)...) }).Locals = w.inner.Locals
-		})
-	}
-	if w.rows == 1 {
-		alone(c, rows, steps)
+	t := w.turning
+	if t == nil {
+		w.inStep(c, rows, steps)
 		return
 	}
-	c.steps("i", rows.lo, rows.hi, ir.Long(w.rows), func(c *code, i ir.Expr) {
-		group := c.span(rows.strip(i, ir.Long(w.rows)))
-		common := w.row(i).within(w.row(ir.Plus(i, ir.Long(w.rows-1))))
-		from := c.let("from", clamp(common.lo, steps.lo, steps.hi))
-		to := c.let("to", ir.Choose(atMost(ir.Plus(i, ir.Long(w.rows)), rows.hi), clamp(common.hi, from, steps.hi), from))
-		c.each("part", zero, ir.Long(2), func(c *code, part ir.Expr) {
-			first := ir.Apply(ir.Eq, part, zero)
-			alone(c, group, c.span(span{ir.Choose(first, steps.lo, to), ir.Choose(first, from, steps.hi)}))
-			c.each("step", from, ir.Choose(first, to, from), func(c *code, step ir.Expr) {
+	before, after, beside := t.margin()
+	inGroups(c, rows, steps, t.lanes, t.steps, func(group span) span {
+		group = span{ir.Minus(group.lo, ir.Long(before)), ir.Plus(group.hi, ir.Long(after))}
+		common := w.common(group)
+		return span{ir.Plus(common.lo, ir.Long(beside)), ir.Choose(span{w.outer.Lo, w.outer.Hi}.holds(group), ir.Minus(common.hi, ir.Long(beside)), everything.lo)}
+	}, func(c *code, group, steps span) {
+		c.steps("block", steps.lo, steps.hi, ir.Long(t.steps), func(c *code, first ir.Expr) {
+			t.block(c, group.lo, first, func(lane ir.Expr) ir.Bindings { return w.ownIn(ir.Plus(group.lo, lane)) })
+		})
+	}, w.inStep)
+}
+
+func (w wave) inStep(c *code, rows, steps span) {
+	c.when(steps.inhabited(), func(c *code) {
+		if w.rows == 1 {
+			w.byRow(c, rows, steps)
+			return
+		}
+		inGroups(c, rows, steps, w.rows, 1, w.common, func(c *code, group, steps span) {
+			c.each("step", steps.lo, steps.hi, func(c *code, step ir.Expr) {
 				for r := range w.rows {
-					c.add(w.cell(ir.Plus(i, ir.Long(r)), step)...)
+					c.add(w.cell(ir.Plus(group.lo, ir.Long(r)), step)...)
 				}
 			}).Locals = w.inner.Locals
-		})
+		}, w.byRow)
+	})
+}
+
+func (w wave) byRow(c *code, rows, steps span) {
+	c.each("i", rows.lo, rows.hi, func(c *code, i ir.Expr) {
+		own := w.row(i).within(steps)
+		c.each("step", own.lo, own.hi, func(c *code, step ir.Expr) { c.add(w.cell(i, step)...) }).Locals = w.inner.Locals
 	})
 }
 
 // waves runs each tile of a grid after those above it and to its left.
-func (p *planner) waves(c *code, rows, columns ir.Expr, folds []depend.Fold, tile func(c *code, row, column ir.Expr)) {
+func (p *planner) waves(c *code, rows, columns ir.Expr, tile func(c *code, row, column ir.Expr)) {
 	rows, columns = c.let("rows", rows), c.let("columns", columns)
 	c.when(ir.All(below(zero, rows), below(zero, columns)), func(c *code) {
 		c.each("wave", zero, ir.Plus(rows, columns, ir.Long(-1)), func(c *code, wave ir.Expr) {
 			diagonal := c.span(span{greatest(zero, ir.Minus(ir.Plus(wave, one), columns)), least(ir.Plus(wave, one), rows)})
-			h := p.newSharing()
-			for _, fold := range folds {
-				h.fold(fold)
-			}
-			c.set(h.count, least(ir.Minus(diagonal.hi, diagonal.lo), ir.Long(maxChunks)))
-			h.finish(c, ir.False, build(func(c *code) {
-				c.steps("row", ir.Plus(diagonal.lo, h.chunk), diagonal.hi, h.count, func(c *code, row ir.Expr) {
-					tile(c, row, c.let("column", ir.Minus(wave, row)))
-				})
-			}))
+			p.chunks(c, ir.Minus(diagonal.hi, diagonal.lo), false, func(c *code, n ir.Expr) {
+				row := c.let("row", ir.Plus(diagonal.lo, n))
+				tile(c, row, c.let("column", ir.Minus(wave, row)))
+			})
 		})
 	})
 }

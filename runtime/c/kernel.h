@@ -37,7 +37,7 @@ HEDDLE_INLINE long heddle_times(long x, long y) {
 #define HEDDLE_APART(product) (product)
 #endif
 
-/* What vector extensions lack: whether a mask of so many bytes has a lane set, and square roots. */
+/* What vector extensions lack: whether a mask of so many bytes has a lane set, square roots, and shuffles. */
 #define HEDDLE_VECTOR(lane, bytes) lane __attribute__((__vector_size__(bytes)))
 #ifdef __clang__
 #define HEDDLE_ANY_16(mask) (__builtin_reduce_or(mask) != 0)
@@ -45,7 +45,13 @@ HEDDLE_INLINE long heddle_times(long x, long y) {
 #define HEDDLE_ANY_64 HEDDLE_ANY_16
 #define HEDDLE_SQRT(type, x) __builtin_elementwise_sqrt(x)
 #define HEDDLE_SQRTF HEDDLE_SQRT
+#define HEDDLE_SHUFFLE __builtin_shufflevector
+#define HEDDLE_LANES(type)
+#define HEDDLE_END_LANES
 #else
+#define HEDDLE_SHUFFLE __builtin_shuffle
+#define HEDDLE_LANES(type) __extension__(type){
+#define HEDDLE_END_LANES }
 /* Volatile, so that it is not moved to where the program would not take the root. */
 #define HEDDLE_INSTRUCTION(text, in, type, x) \
     __extension__({ type heddle_root; __asm__ __volatile__(text : "=" in(heddle_root) : in(x)); heddle_root; })

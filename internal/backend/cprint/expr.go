@@ -200,15 +200,22 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	return name + "(" + strings.Join(args, ", ") + ")"
 }
 
+func (p *Printer) arguments(list []ir.Expr) string {
+	var texts []string
+	for _, e := range list {
+		texts = append(texts, p.Expr(e))
+	}
+	return strings.Join(texts, ", ")
+}
+
 func (p *Printer) vectorIntrinsic(e *ir.Intrinsic) string {
 	x, mask := e.Args[0], e.T.Mask()
 	switch e.Name {
 	case ir.PackLanes:
-		var lanes []string
-		for _, lane := range e.Args {
-			lanes = append(lanes, p.Expr(lane))
-		}
-		return fmt.Sprintf("__extension__(%s){%s}", p.Type(e.T), strings.Join(lanes, ", "))
+		return fmt.Sprintf("__extension__(%s){%s}", p.Type(e.T), p.arguments(e.Args))
+	case ir.ShuffleLanes:
+		// C89 has no macro with variable arguments.
+		return fmt.Sprintf("HEDDLE_SHUFFLE(%s, HEDDLE_LANES(%s) %s HEDDLE_END_LANES)", p.arguments(e.Args[:2]), p.Type(mask), p.arguments(e.Args[2:]))
 	case ir.PickLane:
 		return fmt.Sprintf("(%s)[%s]", p.Expr(x), p.Expr(e.Args[1]))
 	case ir.AnyLane:

@@ -145,6 +145,8 @@ func (p *Printer) stmt(s ir.Stmt) {
 		p.Line("%s:;", label)
 	case *ir.Exit:
 		p.Line("goto %s;", p.labels[s.Label])
+	case *ir.Prefetch:
+		p.Line("__builtin_prefetch(%s, 0, 2);", p.Expr(s.Addr))
 	case *ir.Assume:
 		p.Line("if (%s) %s", p.Expr(ir.Prefix(ir.Not, s.Cond)), p.Fail)
 	default:
