@@ -184,24 +184,22 @@ func (h *hoister) assume(s *Scope, a *ir.Assume) (*Scope, bool) {
 	return s, false
 }
 
-// withoutEpilogue drops the stores of pointers that no load follows. Whatever the
+// withoutEpilogue drops the last stores of pointers, as far as nothing reads them back. Whatever the
 // region reads there is the same throughout, so a struct's grids can change places at its end.
-func withoutEpilogue(list []ir.Stmt) []ir.Stmt {
-	loads := func(e ir.Expr) bool { return ir.Contains[*ir.Load](e) }
+func withoutEpilogue(list []ir.Stmt, later []ir.Expr) []ir.Stmt {
 	for ; len(list) > 0; list = list[:len(list)-1] {
 		switch last := list[len(list)-1].(type) {
 		case *ir.If:
 			if len(last.Else) > 0 {
 				return list
 			}
-			return append(slices.Clone(list[:len(list)-1]), &ir.If{Cond: last.Cond, Then: withoutEpilogue(last.Then)})
+			return append(slices.Clone(list[:len(list)-1]), &ir.If{Cond: last.Cond, Then: withoutEpilogue(last.Then, later)})
 		case *ir.Assign:
-			if loads(last.To) && last.To.Type() != ir.Ptr {
+			if place, ok := last.To.(*ir.Load); ok && (place.T != ir.Ptr ||
+				slices.ContainsFunc(later, func(e ir.Expr) bool { return (&ir.Writes{Stores: []*ir.Load{place}}).Changes(e, nil) })) {
 				return list
 			}
-			if loads(last.Value) || slices.ContainsFunc(ir.Operands(last.To), loads) {
-				return list[:len(list)-1]
-			}
+			later = append(append(later, last.Value), ir.Operands(last.To)...)
 		default:
 			return list
 		}

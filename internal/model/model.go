@@ -93,7 +93,7 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 		params: map[string]ir.Expr{}, names: map[string]string{}, conditions: map[string]ir.Expr{}, ranges: map[string]*Range{},
 		hoisted: map[string]*ir.Var{}, unhoisted: ir.Bindings{}, arrays: map[string]*Array{}, required: map[string]bool{}, answers: map[string]bool{},
 	}
-	m.writes.Stores = ir.WritesOf(withoutEpilogue(body)).Stores
+	m.writes.Stores = ir.WritesOf(withoutEpilogue(body, nil)).Stores
 	mentioned := ir.Mentioned(body)
 	for v := range mentioned {
 		m.inputs[v] = !m.writes.Vars[v]

@@ -78,9 +78,9 @@ type shape struct {
 var shapes = []shape{
 	{"general", 14, (*gen).general},
 	{"product", 4, (*gen).product},
-	{"stencil", 4, (*gen).stencil},
-	{"factorization", 2, (*gen).factorization},
-	{"table", 2, (*gen).table},
+	{"stencil", 5, (*gen).stencil},
+	{"factorization", 3, (*gen).factorization},
+	{"table", 3, (*gen).table},
 	{"convolution", 1, (*gen).convolution},
 	{"columns", 2, (*gen).columns},
 	{"rows", 2, (*gen).rowSums},

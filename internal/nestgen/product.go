@@ -119,10 +119,16 @@ func (g *gen) convolution() {
 	of, step := g.accumulator()
 	if g.oneIn(2) {
 		out, in, taps := g.array(of, "n"), g.array(of, "dim"), g.array(of, "m")
+		centred := g.oneIn(2)
 		g.upTo("n", func(i counter) {
 			g.accumulate(of, out.at(i.name), func(sum string) {
 				g.upTo("m", func(k counter) {
-					step(sum, in.at(i.name+" + "+k.name), taps.at(choose(g, k.name, "m - 1 - "+k.name)))
+					if !centred {
+						step(sum, in.at(i.name+" + "+k.name), taps.at(choose(g, k.name, "m - 1 - "+k.name)))
+						return
+					}
+					g.line("long at = (long)%s + (long)%s - m / 2;", i.name, k.name)
+					g.block("if (at >= 0 && at < n)", func() { step(sum, in.at("at"), taps.at(k.name)) })
 				})
 			})
 		})
@@ -154,7 +160,7 @@ func (g *gen) factorization() {
 	}
 	// after is the start of the range beyond k, or by a near miss k itself.
 	after := func(k counter) bound { return k.bound().plus(1 - g.pick(8)/7) }
-	switch g.pick(6) {
+	switch g.pick(9) {
 	case 0: // LU, a column at a time
 		g.upTo("n", func(k counter) {
 			g.loop(after(k), n, func(i counter) {
@@ -196,6 +202,28 @@ func (g *gen) factorization() {
 			g.loop(zero, i.bound(), func(j counter) { g.line("%s -= %s * %s;", x.at(i.name), a.at(i.name, j.name), x.at(j.name)) })
 			divide(x.at(i.name), i)
 		})
+	case 6: // elimination that keeps no multipliers
+		g.upTo("n", func(k counter) {
+			g.loop(after(k), n, func(i counter) {
+				g.line("%s factor = %s;", of.name, a.at(i.name, k.name))
+				divide("factor", k)
+				g.loop(k.bound().plus(g.pick(2)), choose(g, n, n, i.bound().plus(1)), func(j counter) {
+					g.line("%s -= factor * %s;", a.at(i.name, j.name), choose(g, a.at(k.name, j.name), a.at(j.name, k.name)))
+				})
+			})
+		})
+	case 7, 8: // Cholesky with a sum apart, by columns or by rows
+		l := choose(g, a, g.matrix(of, "n", "n"))
+		cell := func(i, j counter) {
+			g.line("%s sum = %s;", of.name, choose(g, "0", a.at(i.name, j.name)))
+			g.loop(zero, after(j).plus(-1), func(k counter) { g.line("sum -= %s * %s;", l.at(i.name, k.name), l.at(j.name, k.name)) })
+			g.line("%s = (sum + %s) / (9 + fabs(%s));", l.at(i.name, j.name), a.at(i.name, j.name), l.at(j.name, j.name))
+		}
+		if g.oneIn(2) {
+			g.upTo("n", func(j counter) { g.loop(j.bound(), n, func(i counter) { cell(i, j) }) })
+		} else {
+			g.upTo("n", func(i counter) { g.loop(zero, after(i), func(j counter) { cell(i, j) }) })
+		}
 	case 5: // shortest paths
 		g.upTo("n", func(k counter) {
 			g.upTo("n", func(i counter) {
@@ -230,13 +258,21 @@ func (g *gen) rowSums() {
 func (g *gen) pairForces() {
 	of := choose(g, double, float)
 	x, y, force := g.array(of, "n"), g.array(of, "n"), g.array(of, "n")
+	mutual := g.oneIn(2)
 	g.upTo("n", func(i counter) {
+		from := constant(0)
+		if mutual {
+			from = i.bound().plus(1)
+		}
 		g.accumulate(of, force.at(i.name), func(sum string) {
-			g.upTo("n", func(j counter) {
+			g.loop(from, g.size("n"), func(j counter) {
 				g.line("%s dx = %s - %s, dy = %s - %s;", of.name, x.at(j.name), x.at(i.name), y.at(j.name), y.at(i.name))
 				g.line("%s square = dx * dx + dy * dy + %s;", of.name, of.literal("0.01"))
 				guard := choose(g, "", "if (square < 1) ", "if ("+i.name+" != "+j.name+") ")
 				g.line("%s%s += dx / (square * sqrt%s(square));", guard, sum, of.suffix())
+				if mutual {
+					g.line("%s -= dy / square;", force.at(j.name))
+				}
 			})
 		})
 	})

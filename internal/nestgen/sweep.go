@@ -2,6 +2,7 @@ package nestgen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -10,21 +11,59 @@ func (g *gen) stencil() {
 	of, rank := choose(g, double, double, float, unsigned), choose(g, 1, 2, 2, 3)
 	g.limit = [...]int{1: 150, 150, 34}[rank]
 	sizes, radius := []string{"n", "m", "p"}[:rank], choose(g, 1, 1, 1, 2)
+	clock := ""
+	if g.oneIn(4) {
+		clock = g.variable(of, "now", "1")
+		g.keep(of, clock)
+	}
 	steps := func(body func()) {
-		count := choose(g, "5", "7 * "+g.arg("step"), "4 * "+g.arg("step")+" - 4", "1 + 5 * "+g.arg("step"))
+		count := choose(g, "5", "7 * "+g.arg("step"), "4 * "+g.arg("step")+" - 4", "1 + 5 * "+g.arg("step"), "2")
 		g.block("for (int t = 0; t < "+count+"; t++)", body)
 	}
+	edge := choose(g, untouched, untouched, untouched, periodic, clamped, tested)
 	sweep := func(to array, from ...array) {
-		g.interior(sizes, radius, func(at []string) { g.line("%s = %s;", to.at(at...), g.neighbours(at, radius, from)) })
+		g.sweep(sizes, radius, edge, to, from)
+		if clock != "" {
+			g.line("%s += 2;", clock)
+			g.line("%s += %s;", to.at(slices.Repeat([]string{choose(g, "0", "2")}, rank)...), clock)
+		}
+		if rank == 2 && g.oneIn(5) {
+			g.least = 1
+			g.upTo("m", func(j counter) {
+				g.line(choose(g, "%[1]s = %[2]s = 1;", "%[1]s = %[2]s;", "%[2]s = %[3]s;"), to.at("0", j.name), to.at("n - 1", j.name), to.at("1", j.name))
+			})
+		}
+	}
+	if g.oneIn(8) {
+		levels := [2]array{}
+		both, level := g.array(of, append([]string{"dim"}, sizes[:min(rank, 2)]...)...), choose(g, [2]string{"t % 2", "(t + 1) % 2"}, [2]string{"t & 1", "1 - (t & 1)"}, [2]string{"old", "1 - old"})
+		sizes, rank, g.limit = sizes[:min(rank, 2)], min(rank, 2), 34
+		for n := range levels {
+			levels[n] = array{of, rank, func(s ...string) string { return both.at(append([]string{"(" + level[n] + ")"}, s...)...) }}
+		}
+		g.line("int old = %s %% 2;", g.arg("step"))
+		steps(func() {
+			sweep(levels[1], levels[0])
+			g.line("old = 1 - old;")
+		})
+		return
 	}
 	if g.oneIn(3) {
 		old, next := g.pointer(of, roomOf(rank)), g.pointer(of, roomOf(rank))
+		if g.oneIn(2) {
+			g.members, g.params = append(g.members, g.params[len(g.params)-2:]...), g.params[:len(g.params)-2]
+			old, next = "s->"+old, "s->"+next
+		}
 		element := g.linear("", sizes)
 		grid := func(name string) array {
 			return array{of, rank, func(s ...string) string { return name + element(s...) }}
 		}
 		steps(func() {
 			sweep(grid(next), grid(old))
+			if rank == 2 && g.oneIn(4) {
+				g.line("for (int k = 0; k < n * m; k++) %s[k] = %s[k];", old, next)
+				return
+			}
 			g.line("%s *swap = %s;", of.name, old)
 			g.line("%s = %s;", old, next)
 			g.line("%s = swap;", next)
@@ -54,6 +93,44 @@ func (g *gen) stencil() {
 	})
 }
 
+// edgeRule is what a sweep does where a neighbour would lie outside the grid.
+type edgeRule int
+
+const (
+	untouched edgeRule = iota
+	periodic
+	clamped
+	tested
+)
+
+func (g *gen) sweep(sizes []string, radius int, edge edgeRule, to array, from []array) {
+	margin := 0
+	if edge == untouched {
+		margin = radius
+	}
+	g.interior(sizes, margin, func(at []string) {
+		value := g.neighbours(at, radius, from, func(d, by int) string {
+			moved, size := plus("(int)"+at[d], by), sizes[d]
+			switch edge {
+			case periodic:
+				return choose(g, fmt.Sprintf("((%s + %d * %s) %% %[3]s)", plus(at[d], by), max(-by, 0), size),
+					fmt.Sprintf("(%[1]s < 0 ? %[2]s - 1 : %[1]s >= %[2]s ? 0 : %[1]s)", moved, size))
+			case clamped:
+				return fmt.Sprintf("(%[1]s < 0 ? 0 : %[1]s > %[2]s - 1 ? %[2]s - 1 : %[1]s)", moved, size)
+			}
+			return plus(at[d], by)
+		})
+		if edge == tested {
+			var outside []string
+			for d, i := range at {
+				outside = append(outside, fmt.Sprintf("%[1]s < %[2]d || %[1]s + %[2]d >= %[3]s", i, radius, sizes[d]))
+			}
+			g.line("if (%s) %s = %s; else", strings.Join(outside, " || "), to.at(at...), from[0].at(at...))
+		}
+		g.line("%s = %s;", to.at(at...), value)
+	})
+}
+
 // interior writes loops over the points that are at least radius from every edge.
 func (g *gen) interior(sizes []string, radius int, body func(at []string)) {
 	var nest func(at []string)
@@ -69,7 +146,7 @@ func (g *gen) interior(sizes []string, radius int, body func(at []string)) {
 }
 
 // neighbours returns a mean of the elements around a point.
-func (g *gen) neighbours(at []string, radius int, grids []array) string {
+func (g *gen) neighbours(at []string, radius int, grids []array, move func(dimension, by int) string) string {
 	of := grids[0].of
 	terms := []string{grids[0].at(at...)}
 	g.repeat(2, 8, func() {
@@ -77,7 +154,7 @@ func (g *gen) neighbours(at []string, radius int, grids []array) string {
 		for d := range at {
 			point[d] = at[d]
 			if d == axis || g.oneIn(4) {
-				point[d] = plus(at[d], choose(g, -1, 1, -radius, radius))
+				point[d] = move(d, choose(g, -1, 1, -radius, radius))
 			}
 		}
 		terms = append(terms, choose(g, grids...).at(point...))
@@ -93,7 +170,7 @@ func (g *gen) table() {
 	of := choose(g, integer, integer, short, double, float, unsigned)
 	g.data, g.noAlias = small, !of.isReal() && !of.unsigned
 	larger := g.define("MAX", "#define @(a, b) ((a) > (b) ? (a) : (b))")
-	if g.oneIn(5) {
+	if g.oneIn(4) {
 		g.intervals(of, larger)
 		return
 	}
@@ -117,7 +194,10 @@ func (g *gen) table() {
 				if g.oneIn(2) {
 					top := g.variable(of, "top", "0")
 					g.keep(of, top)
-					g.line("if (best > %s) %[1]s = best;", top)
+					at := g.variable(integer, "at", "-1")
+					g.keep(integer, at)
+					g.line(choose(g, "if (best > %[1]s) %[1]s = best;", "if (best > %s) { %[1]s = best; %[2]s = 1000 * %[3]s + %[4]s; }",
+						"if (best >= %s) { %[1]s = best; %[2]s = 1000 * %[3]s + %[4]s; }"), top, at, i, j)
 				}
 			case 2:
 				g.line("%s = %s + %s(%[3]s(%[4]s, %[5]s), %[6]s);", h.at(i, j), x.at(i), larger, up, left, diagonal)
@@ -131,12 +211,25 @@ func (g *gen) table() {
 // intervals fills a table whose entries combine every split of a range.
 func (g *gen) intervals(of scalar, larger string) {
 	h := g.array(of, "n", "n")
+	fill := func(j bound) {
+		cell := h.at("i", j.String())
+		g.line(choose(g, "(void)%[1]s;", "%[1]s = 1;", "%s = %s + 1;"), cell, h.at("i + 1", j.plus(-1).String()))
+		g.loop(bound{base: "i"}, j, func(k counter) {
+			g.line("%s = %s(%[1]s, (%[3]s + %[4]s) / 2 + 1);", cell, larger, h.at("i", k.name), h.at(plus(k.name, 1), j.String()))
+		})
+	}
 	g.counters = append(g.counters, counter{name: "i", of: integer})
-	g.block("for (int i = "+g.arg("n")+" - 1; i >= 0; i--)", func() {
-		g.loop(bound{base: "i", offset: 1}, g.size("n"), func(j counter) {
-			g.loop(bound{base: "i"}, j.bound(), func(k counter) {
-				g.line("%s = %s(%[1]s, (%[3]s + %[4]s) / 2 + 1);", h.at("i", j.name), larger, h.at("i", k.name), h.at(plus(k.name, 1), j.name))
-			})
+	if g.oneIn(2) {
+		g.block("for (int i = "+g.arg("n")+" - 1; i >= 0; i--)", func() {
+			g.loop(bound{base: "i", offset: 1}, g.size("n"), func(j counter) { fill(j.bound()) })
+		})
+		return
+	}
+	shift := g.pick(2)
+	g.block(fmt.Sprintf("for (int length = %d; length < %s; length++)", g.between(1, 3)+shift, plus(g.arg("n"), shift)), func() {
+		g.block(fmt.Sprintf("for (int i = 0; i + length < %s; i++)", plus("n", shift)), func() {
+			g.line("int end = %s;", plus("i + length", -shift))
+			fill(bound{base: "end"})
 		})
 	})
 }

@@ -239,6 +239,13 @@ func (b blockPass) wholeBlock(c *code, rows, columns span) {
 		start := ir.Choose(direct, b.cell(ir.Plus(rows.lo, ir.Long(r)), columns.lo).Addr, ir.Element(copied, t, ir.Long(r*b.width)).Addr)
 		starts, numbers = append(starts, c.let("row", start)), append(numbers, ir.Long(r))
 	}
+	if contiguous(b.target, b.column.Counter) { // the next block, while this one computes
+		for _, start := range starts {
+			for line := 0; line < b.width*int(t.Size); line += lineBytes {
+				c.add(&ir.Prefetch{Addr: ir.Advance(start, ir.Long(b.width*int(t.Size)+line+lineBytes-1), one)})
+			}
+		}
+	}
 	b.accumulate(c, starts, numbers, span{zero, b.count}, func(o operand, d ir.Expr, v int) ir.Expr {
 		return b.packedColumn(o, o.v.T.Vector(b.lanes), columns.lo, d, ir.Long(v*b.lanes))
 	})

@@ -32,7 +32,7 @@ func exprWork(e ir.Expr) (work int64) {
 		return work
 	case *ir.Var, *ir.Const, *ir.Addr, *ir.Convert:
 	case *ir.Intrinsic:
-		if work = 2; e.Name == "sqrt" || e.Name == "sqrtf" {
+		if work = 2; isRoot(e) {
 			work = divisionWork
 		} else if e.Errno != 0 {
 			work = callWork

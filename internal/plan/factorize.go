@@ -44,7 +44,7 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.alone || depth(loop) != 3 || !p.mayReorder(loop) || p.verdict(s, loop).Likely() {
 		return nil
 	}
-	t := p.tableOf(s, p.startsLast(s, p.inPlace(s, loop)))
+	t := p.tableOf(s, p.startsLast(s, p.inPlace(s, withSingleUpdates(loop))))
 	if t == nil {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (p *planner) tableOf(s *model.Scope, outer *ir.For) *table {
 		if part == nil {
 			return nil
 		}
-		if start := startOf(part.columns); start != nil && !readsOwn(outer, start) {
+		if start, at := startOf(part.columns); start != nil && at == 0 && !readsOwn(outer, start) {
 			part.start, part.finish = start, part.finish[1:]
 		}
 		t.parts = append(t.parts, part)
@@ -130,16 +130,29 @@ func (p *planner) tableOf(s *model.Scope, outer *ir.For) *table {
 	return t
 }
 
-// startOf returns the assignment with which a loop's body starts an accumulation that follows at once, or nil.
-func startOf(loop *ir.For) *ir.Assign {
-	if loop == nil || len(loop.Body) < 2 {
-		return nil
+// withSingleUpdates writes the body of each innermost loop as one assignment, where it can.
+func withSingleUpdates(nest *ir.For) *ir.For {
+	return ir.Rewrite([]ir.Stmt{nest}, func(s ir.Stmt) []ir.Stmt {
+		if loop, ok := s.(*ir.For); ok && singleUpdate(loop) != nil {
+			loop.Body, loop.Locals = []ir.Stmt{singleUpdate(loop)}, nil
+		}
+		return []ir.Stmt{s}
+	})[0].(*ir.For)
+}
+
+// startOf returns the assignment just before the inner loop of a loop, if it starts what that accumulates, and its place in the body.
+func startOf(loop *ir.For) (start *ir.Assign, at int) {
+	if loop == nil {
+		return nil, 0
 	}
-	start, _ := loop.Body[0].(*ir.Assign)
-	if depth, ok := loop.Body[1].(*ir.For); ok && start != nil && singleUpdate(depth) != nil && ir.Same(singleUpdate(depth).To, start.To) {
-		return start
+	if at = slices.IndexFunc(loop.Body, func(s ir.Stmt) bool { return hasLoop(s) }) - 1; at < 0 {
+		return nil, 0
 	}
-	return nil
+	start, _ = loop.Body[at].(*ir.Assign)
+	if depth, ok := loop.Body[at+1].(*ir.For); ok && start != nil && singleUpdate(depth) != nil && ir.Same(singleUpdate(depth).To, start.To) {
+		return start, at
+	}
+	return nil, 0
 }
 
 func readsOwn(nest *ir.For, a *ir.Assign) bool {
@@ -152,24 +165,25 @@ func (p *planner) startsLast(s *model.Scope, outer *ir.For) *ir.For {
 	outer = with(outer, outer.Lo, outer.Hi, slices.Clone(outer.Body)...)
 	for i, stmt := range outer.Body {
 		columns, _ := stmt.(*ir.For)
-		start := startOf(columns)
+		start, at := startOf(columns)
 		if start == nil || !readsOwn(outer, start) || start.To.Type().Kind != ir.Int || start.To.Type() == ir.U64 {
 			continue
 		}
-		rule, _ := depend.ExtremeOf(singleUpdate(columns.Body[1].(*ir.For)).Value, start.To)
+		before, depth := columns.Body[:at], columns.Body[at+1]
+		rule, _ := depend.ExtremeOf(singleUpdate(depth.(*ir.For)).Value, start.To)
 		inside := p.Enter(p.Enter(s, outer), columns)
-		own := p.Accesses(inside, columns.Body[:1])
-		if rule == nil || p.Conflicts(own[:len(own)-1], own[len(own)-1:], func(_, _ *model.Access) string { return model.Alike(inside.Loops()) }) {
+		own := p.Accesses(inside, columns.Body[:at+1])
+		if rule == nil || len(storesOf(before)) > 0 || slices.ContainsFunc(ir.WritesOf(before).Vars.Sorted(), func(v *ir.Var) bool { return ir.Mentioned([]ir.Stmt{depth})[v] }) ||
+			p.Conflicts(own[:len(own)-1], own[len(own)-1:], func(_, _ *model.Access) string { return model.Alike(inside.Loops()) }) {
 			continue
 		}
 		neutral, greatest := start.To.Type().Limits()
 		if rule.Op == ir.Lt || rule.Op == ir.Le {
 			neutral = greatest
 		}
-		outer.Body[i] = with(columns, columns.Lo, columns.Hi, slices.Concat([]ir.Stmt{
-			ir.Set(start.To, &ir.Const{T: start.To.Type(), Int: neutral}), columns.Body[1],
-			ir.Set(start.To, ir.Choose(rule.Takes(start.Value, start.To), start.Value, start.To)),
-		}, columns.Body[2:])...)
+		outer.Body[i] = with(columns, columns.Lo, columns.Hi, slices.Concat(
+			[]ir.Stmt{ir.Set(start.To, &ir.Const{T: start.To.Type(), Int: neutral}), depth}, before,
+			[]ir.Stmt{ir.Set(start.To, ir.Choose(rule.Takes(start.Value, start.To), start.Value, start.To))}, columns.Body[at+2:])...)
 	}
 	return outer
 }

@@ -7,8 +7,8 @@ import (
 	"heddle/internal/model"
 )
 
-// leastWorkPerFold is how many times as long as adding them the terms must take.
-const leastWorkPerFold = 4
+// The terms must take so many times as long as combining them, to gain from threads or from vectors.
+const leastWorkPerFold, leastWorkPerVectorFold = 4, 2
 
 // foldInOrder runs a loop whose only dependences go through scalars that nothing else in it reads,
 // such as a floating-point sum. Threads compute the terms, and one thread combines them in order.
@@ -19,14 +19,15 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	}
 	block := ir.NewVar("block", ir.I64)
 	first := ir.Plus(loop.Lo, times(block, ir.Long(p.size(foldedTerms))))
-	f := folder{planner: p, carried: v.Carried, slot: ir.Minus(loop.Counter, first), whole: true}
-	body := f.list(loop.Body, false)
-	if !f.whole || slices.ContainsFunc(v.Carried.Sorted(), func(x *ir.Var) bool { return ir.Mentioned(body)[x] }) ||
-		s.Typical(work(body...), 100) < leastWorkPerFold*(s.Typical(work(f.serial...), 100)+2) {
+	f := folder{planner: p, carried: v.Carried, place: func(t ir.Type) ir.Expr {
+		return ir.Element(p.buffer("terms", ir.Long(p.size(foldedTerms)*int(t.Size)), false), t, ir.Minus(loop.Counter, first))
+	}}
+	body := f.terms(s, loop.Body, leastWorkPerFold)
+	if body == nil {
 		return nil
 	}
 	end := least(ir.Plus(first, ir.Long(p.size(foldedTerms))), loop.Hi)
-	terms := with(loop, first, end, slices.Concat(f.cleared, body)...)
+	terms := with(loop, first, end, body...)
 	blocks := ir.Count(block, zero, ir.CeilDiv(ir.Minus(loop.Hi, loop.Lo), ir.Long(p.size(foldedTerms))))
 	shared := p.shareIndependent(p.Enter(s, blocks), terms)
 	if shared == nil {
@@ -39,45 +40,114 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	return []ir.Stmt{blocks}
 }
 
+// foldedInStrips does the same within one worker: vectors compute the terms of a strip, and then it combines them.
+func (p *planner) foldedInStrips(s *model.Scope, loop *ir.For) (schedule, bool) {
+	if v := p.verdict(s, loop); hasLoop(loop.Body...) || v.Free() || shortAndFixed(trips(loop)) || !p.mayReorder(loop) || jumps(loop.Counter, loop.Body...) > 0 {
+		return schedule{}, false
+	}
+	for e := range ir.Exprs(loop.Body) {
+		if call, ok := e.(*ir.Intrinsic); ok && call.Errno != 0 && !isRoot(call) {
+			return schedule{}, false
+		}
+	}
+	load, body, store := p.heldIn(s, loop)
+	// Each array of terms is reached through a pointer that moves with the strip, so that the counter is its subscript.
+	var arrays []*ir.Load
+	f := folder{planner: p, carried: ir.AssignedBeyond([]ir.Stmt{with(loop, loop.Lo, loop.Hi, body...)}), place: func(t ir.Type) ir.Expr {
+		arrays = append(arrays, ir.Element(p.NewBuffer("terms"), t, loop.Counter))
+		return arrays[len(arrays)-1]
+	}}
+	if !slices.ContainsFunc(f.carried.Sorted(), func(v *ir.Var) bool { return v.T.Kind == ir.Float }) {
+		return schedule{}, false // compilers regroup integers themselves
+	}
+	terms := with(loop, loop.Lo, loop.Hi, f.terms(s, body, leastWorkPerVectorFold)...)
+	if terms.Body == nil || !p.verdict(s, terms).Free() {
+		return schedule{}, false
+	}
+	p.note(loop, "ordered-fold", "vectors compute its terms, which are then combined in the original order")
+	p.Restructured = true
+	order, length := p.schedule(s, terms, terms), p.size(stripTerms)
+	return schedule{grain: order.grain, run: func(lo, hi ir.Expr) []ir.Stmt {
+		return build(func(c *code) {
+			whole := c.span(span{lo, hi})
+			c.when(whole.inhabited(), func(c *code) {
+				c.add(load...)
+				c.steps("strip", whole.lo, whole.hi, ir.Long(length), func(c *code, first ir.Expr) {
+					for _, a := range arrays {
+						c.set(ir.PathOf(a.Addr).Root, ir.Element(c.array("terms", length*int(a.T.Size)), a.T, ir.Minus(zero, first)).Addr)
+					}
+					strip := c.span(whole.strip(first, ir.Long(length)))
+					c.add(order.run(strip.lo, strip.hi)...)
+					c.add(ir.Count(loop.Counter, strip.lo, strip.hi, f.serial...))
+				})
+				c.add(store...)
+			})
+		})
+	}}, true
+}
+
 // folder parts the updates of carried scalars from the terms that they take in.
 type folder struct {
 	*planner
-	carried         ir.VarSet
-	slot            ir.Expr
+	carried ir.VarSet
+	// place returns a new place for each iteration's term.
+	place           func(t ir.Type) ir.Expr
 	serial, cleared []ir.Stmt
-	whole           bool // every update could be parted
+	failed          bool
 }
 
-func (f *folder) place(t ir.Type) ir.Expr {
-	return ir.Element(f.buffer("terms", ir.Long(f.size(foldedTerms)*int(t.Size)), false), t, f.slot)
+// terms returns the body that stores the terms, or nil if the updates cannot be parted from it or do too much of the work.
+func (f *folder) terms(s *model.Scope, body []ir.Stmt, leastRatio int64) []ir.Stmt {
+	body = f.list(body, false)
+	if f.failed || slices.ContainsFunc(f.carried.Sorted(), func(x *ir.Var) bool { return ir.Mentioned(body)[x] }) ||
+		s.Typical(work(body...), 100) < leastRatio*(s.Typical(work(f.serial...), 100)+2) {
+		return nil
+	}
+	return slices.Concat(f.cleared, body)
+}
+
+func (f *folder) updates(s ir.Stmt) bool {
+	a, ok := s.(*ir.Assign)
+	if !ok {
+		return false
+	}
+	v, _ := a.To.(*ir.Var)
+	return f.carried[v]
 }
 
 func (f *folder) list(list []ir.Stmt, conditional bool) (out []ir.Stmt) {
 	for _, s := range list {
-		if branch, ok := s.(*ir.If); ok {
+		var evaluated ir.Expr
+		switch branch, _ := s.(*ir.If); {
+		case f.updates(s):
+			evaluated = s.(*ir.Assign).Value
+		case branch == nil:
+			out = append(out, s)
+			continue
+		case f.carried.UsedIn(branch.Cond) && !slices.ContainsFunc(slices.Concat(branch.Then, branch.Else), func(s ir.Stmt) bool { return !f.updates(s) }):
+			evaluated = branch.Cond
+		default:
 			out = append(out, ir.MapLists(branch, func(l []ir.Stmt) []ir.Stmt { return f.list(l, true) }))
 			continue
 		}
-		a, _ := s.(*ir.Assign)
-		if a == nil || !slices.ContainsFunc(f.carried.Sorted(), func(x *ir.Var) bool { return a.To == ir.Expr(x) }) {
-			out = append(out, s)
-			continue
-		}
-		update := []ir.Stmt{ir.Set(a.To, ir.Replace(a.Value, func(e ir.Expr) ir.Expr {
+		terms := map[string]ir.Expr{}
+		update := ir.ReplaceAll([]ir.Stmt{s}, func(e ir.Expr) ir.Expr {
 			if f.carried.UsedIn(e) {
 				_, indirect := e.(*ir.Load)
 				call, _ := e.(*ir.Intrinsic)
-				f.whole = f.whole && !indirect && (call == nil || call.Errno == 0)
+				f.failed = f.failed || indirect || call != nil && call.Errno != 0
 				return nil
 			}
 			if ir.IsConstant(e) || f.Fixed(e) {
 				return e
 			}
-			f.whole = f.whole && (!ir.Risky(e) || surelyEvaluates(a.Value, e))
-			term := f.place(e.Type())
-			out = append(out, ir.Set(term, e))
-			return term
-		}))}
+			if terms[ir.Key(e)] == nil {
+				f.failed = f.failed || ir.Risky(e) && !surelyEvaluates(evaluated, e)
+				terms[ir.Key(e)] = f.place(e.Type())
+				out = append(out, ir.Set(terms[ir.Key(e)], e))
+			}
+			return terms[ir.Key(e)]
+		})
 		if conditional {
 			reached := f.place(ir.U8)
 			f.cleared, out = append(f.cleared, ir.Set(reached, ir.Number(ir.U8, 0))), append(out, ir.Set(reached, ir.Number(ir.U8, 1)))

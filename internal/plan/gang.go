@@ -20,7 +20,7 @@ func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
 	roots := false
 	for e := range ir.Exprs(loop.Body) {
 		call, _ := e.(*ir.Intrinsic)
-		roots = roots || call != nil && call.Errno != 0 && (call.Name == "sqrt" || call.Name == "sqrtf")
+		roots = roots || call != nil && call.Errno != 0 && isRoot(call)
 	}
 	if !hasLoop(loop.Body...) {
 		if roots {

@@ -14,6 +14,8 @@ type Machine struct {
 	FirstCacheKiB, SecondCacheKiB int
 }
 
+const lineBytes = 64 // of a cache
+
 // Knobs holds sizes by name.
 type Knobs map[string]int
 
@@ -47,10 +49,10 @@ var (
 	streamedRows   = &knob{"streamed-rows", 1, 16, always(4), 0}       // that one pass over them takes in
 	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0}  // where a second inner loop should find the strip in the cache
 
-	cachedKiB   = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB * 3 / 5 }, 0} // for the points in flight
-	stripKiB    = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}       // that one stage works through in its turn
-	bandKiB     = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0}      // of a plane, beyond which it is cut into bands
-	stagesInRun = &knob{"stages-in-run", 1, 1024, always(32), 0}
+	cachedKiB  = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB * 3 / 5 }, 0} // for the points in flight
+	stripKiB   = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}       // that one stage works through in its turn
+	bandKiB    = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0}      // of a plane, beyond which it is cut into bands
+	stepsInRun = &knob{"steps-in-run", 1, 1024, always(16), 0}
 
 	waveRows    = &knob{"wave-rows", 1, 4096, always(64), 8}
 	waveColumns = &knob{"wave-columns", 1, 1 << 16, always(192), 8}
@@ -59,13 +61,14 @@ var (
 	turnedVectors = &knob{"turned-vectors", 1, 16, always(4), 1} // of rows in a transposed block
 	turnedSteps   = &knob{"turned-steps", 1, 8, always(2), 1}    // of 16 columns in one
 
+	stripTerms  = &knob{"strip-terms", 1, 1024, always(64), 0}
 	foldedTerms = &knob{"folded-terms", 1, 1 << 20, func(m Machine) int { return 16 * m.SecondCacheKiB }, 0}
 )
 
 var knobs = []*knob{
 	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide, panelWidth,
 	jammedRows, laneVectors, maskedVectors, streamedLanes, streamedRows, revisitedLanes,
-	cachedKiB, stripKiB, bandKiB, stagesInRun, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, foldedTerms,
+	cachedKiB, stripKiB, bandKiB, stepsInRun, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, stripTerms, foldedTerms,
 }
 
 // KnobNames returns the names of all knobs.

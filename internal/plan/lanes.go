@@ -33,9 +33,11 @@ func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
 func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
 	v := p.verdict(s, loop)
 	if p.alone {
-		asWritten := schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(actual, lo, hi, actual.Body...)} }}
-		if gangs, ok := p.inGangs(s, loop, asWritten); ok {
+		if gangs, ok := p.inGangs(s, loop, asWritten(actual)); ok {
 			return gangs
+		}
+		if strips, ok := p.foldedInStrips(s, actual); ok {
+			return strips
 		}
 	}
 	if !hasLoop(loop.Body...) {
@@ -49,8 +51,11 @@ func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
 	if p.alone && p.prefersLanes(s, loop) {
 		return p.lanes(s, loop)
 	}
-	body := p.list(p.Enter(s, actual), actual.Body)
-	return schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(actual, lo, hi, body...)} }}
+	return asWritten(with(actual, actual.Lo, actual.Hi, p.list(p.Enter(s, actual), actual.Body)...))
+}
+
+func asWritten(loop *ir.For) schedule {
+	return schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(loop, lo, hi, loop.Body...)} }}
 }
 
 // innerLoops describes the innermost loops of a nest.
@@ -265,23 +270,23 @@ func (p *planner) holdAccumulators(s *model.Scope, list []ir.Stmt, owner *ir.For
 		case hasLoop(loop.Body...):
 			out = append(out, with(loop, loop.Lo, loop.Hi, p.holdAccumulators(p.Enter(s, loop), loop.Body, owner)...))
 		default:
-			var before, after code
-			body := loop.Body
-			for _, place := range p.accumulators(s, loop) {
-				held := before.variable("held", place)
-				after.set(place, held)
-				owner.Locals = append(slices.Clip(owner.Locals), held)
-				body = ir.ReplaceAll(body, func(e ir.Expr) ir.Expr {
-					if ir.Same(e, place) {
-						return held
-					}
-					return nil
-				})
-			}
-			out = append(out, ir.When(below(loop.Lo, loop.Hi), slices.Concat(before.list, []ir.Stmt{with(loop, loop.Lo, loop.Hi, body...)}, after.list))...)
+			load, body, store := p.heldIn(s, loop)
+			owner.Locals = slices.Concat(owner.Locals, ir.AssignedBeyond(load).Sorted())
+			out = append(out, ir.When(below(loop.Lo, loop.Hi), slices.Concat(load, []ir.Stmt{with(loop, loop.Lo, loop.Hi, body...)}, store))...)
 		}
 	}
 	return out
+}
+
+// heldIn returns a loop's body with variables for its accumulators, and the statements that load and store those.
+func (p *planner) heldIn(s *model.Scope, loop *ir.For) (load, body, store []ir.Stmt) {
+	body = loop.Body
+	for _, place := range p.accumulators(s, loop) {
+		held := ir.NewVar("held", place.Type())
+		load, store = append(load, ir.Set(held, place)), append(store, ir.Set(place, held))
+		body = ir.ReplaceAll(body, replacing(place, held))
+	}
+	return load, body, store
 }
 
 // accumulators returns the places that every iteration of the loop assigns, and that it reaches by no other name.

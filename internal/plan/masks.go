@@ -234,7 +234,7 @@ func (g *gang) widener(c *code, k *control, u int) (w widener) {
 				return &ir.Binary{Op: ir.Div, X: w.value(e.X), Y: k.blend(u, w.value(e.Y), g.splat(t, 1)), T: t}
 			}
 		case *ir.Intrinsic:
-			if (e.Name == "sqrt" || e.Name == "sqrtf") && int(t.Size)*g.lanes >= 16 {
+			if isRoot(e) && int(t.Size)*g.lanes >= 16 {
 				return g.squareRoot(c, e, c.variable("square", k.blend(u, w.value(e.Args[0]), g.splat(t, 0))))
 			}
 			if !isMagnitude(e) {

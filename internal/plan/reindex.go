@@ -18,10 +18,18 @@ func (p *planner) refill(s *model.Scope, outer *ir.For) []ir.Stmt {
 		return nil
 	}
 	a, b := ir.NewTerm(1, outer.Counter), ir.NewTerm(1, nest[1].Counter)
+	column := a.Add(b)
+	for _, store := range p.Accesses(s, []ir.Stmt{outer}) {
+		for _, sub := range store.Subscripts() {
+			if _, shifted := sub.Sub(column).Constant(); shifted && store.Write {
+				column = sub
+			}
+		}
+	}
 	for _, order := range []struct {
 		x, y ir.Poly
 		try  strategy
-	}{{b.Scale(-1), a.Add(b), (*planner).factorize}, {b, a, (*planner).inPanels}} {
+	}{{b.Scale(-1), column, (*planner).factorize}, {b, a, (*planner).inPanels}} {
 		if reordered := p.reindexed(s, outer, nest[1], order.x, order.y); reordered != nil {
 			if out := order.try(p, s, reordered); out != nil {
 				p.note(outer, "interchange", "its table is filled in another order")
@@ -35,7 +43,7 @@ func (p *planner) refill(s *model.Scope, outer *ir.For) []ir.Stmt {
 }
 
 // reindexed returns a nest that runs the same iterations in the order of x and then y, or nil if that
-// would break a dependence. x is the inner counter or its negative, and y the outer counter plus a multiple of that.
+// would break a dependence. x is the inner counter or its negative, and y the outer counter plus terms in that.
 func (p *planner) reindexed(s *model.Scope, outer, inner *ir.For, x, y ir.Poly) *ir.For {
 	accesses := slices.DeleteFunc(p.Accesses(s, []ir.Stmt{outer}), func(a *model.Access) bool { return a.Scalar() != nil })
 	if p.Conflicts(accesses, accesses, func(a, b *model.Access) string {
@@ -47,9 +55,8 @@ func (p *planner) reindexed(s *model.Scope, outer, inner *ir.For, x, y ir.Poly) 
 	}
 	row, column := ir.NewVar(inner.Counter.Name, ir.I64), ir.NewVar(outer.Counter.Name, ir.I64)
 	sign, _ := x.Split(inner.Counter)
-	shear, _ := y.Split(inner.Counter)
 	old := ir.Bindings{inner.Counter: sign.Mul(ir.NewTerm(1, row)).Expr()}
-	old[outer.Counter] = ir.Minus(column, times(shear.Expr(), old[inner.Counter]))
+	old[outer.Counter] = ir.Minus(column, old.In(y.Sub(ir.NewTerm(1, outer.Counter)).Expr()))
 	var inside []ir.Poly
 	for _, loop := range []*ir.For{outer, inner} {
 		inside = append(inside, ir.PolyOf(old.In(ir.Minus(loop.Counter, loop.Lo)), nil), ir.PolyOf(old.In(ir.Minus(loop.Hi, ir.Plus(loop.Counter, one))), nil))

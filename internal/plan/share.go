@@ -70,7 +70,8 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	for _, need := range v.Needs {
 		p.Require(need)
 	}
-	total := work(loop)
+	bounds := span{ir.NewVar("lo", ir.I64), ir.NewVar("hi", ir.I64)}
+	total := work(with(loop, bounds.lo, bounds.hi, loop.Body...))
 	var copies []string
 	for _, fold := range v.Folds {
 		copies = append(copies, fold.What)
@@ -95,7 +96,9 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 		h.limit = least(h.limit, p.Workers)
 	}
 	return build(func(c *code) {
-		lo, hi := c.let("lo", loop.Lo), c.let("hi", loop.Hi)
+		lo, hi := bounds.lo, bounds.hi
+		c.set(lo, loop.Lo)
+		c.set(hi, loop.Hi)
 		c.when(below(lo, hi), func(c *code) {
 			n := ir.Minus(hi, lo)
 			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), p.grain(order.grain)))

@@ -16,8 +16,9 @@ type stencil struct {
 	stages []stage
 	// clock holds the statements about scalars that follow time alone, such as t += dt.
 	clock []ir.Stmt
-	reach int
-	dims  int // that are cut: 1 or 2
+	// lag is how much further each step is behind than the last.
+	lag  int
+	dims int // that are cut: 1 or 2
 	// ring is set if the two ends of the first dimension are neighbours.
 	ring  *span
 	bytes int64 // at each point of the grid, over all arrays
@@ -29,11 +30,12 @@ type stage struct {
 	loops  [2]*ir.For
 	points [2]ir.Expr
 	scope  *model.Scope // of the loop that sweeps the last dimension that is cut
+	delay  int          // how far it is behind the first stage
 	ticks  int          // the statements of the clock that come before it
 }
 
 const (
-	maxReach  = 4
+	maxReach  = 8
 	maxStages = 24
 	maxPhases = 4 // iterations of a loop around stages, such as the colours of a checkerboard
 )
@@ -68,7 +70,7 @@ func (p *planner) stencilOf(s *model.Scope, time *ir.For) *stencil {
 	body := p.inStages(inside, time.Body)
 	for dims := min(depth(body...), 2); dims > 0; dims-- {
 		st := &stencil{time: time, inside: inside, dims: dims}
-		if accesses := p.findStages(st, body); accesses != nil && p.findReach(st, accesses) {
+		if accesses := p.findStages(st, body); accesses != nil && p.findDelays(st, accesses) {
 			return st
 		}
 	}
@@ -117,7 +119,7 @@ func withoutConstants(nest *ir.For) *ir.For {
 	return with(nest, nest.Lo, nest.Hi, ir.ReplaceAll(body, constants.Lookup)...)
 }
 
-// findStages places each statement on the grid, and returns the number of each access's stage. It may return nil.
+// findStages places each statement on the grid, and returns the accesses of each. It may return nil.
 func (p *planner) findStages(st *stencil, body []ir.Stmt) (accesses [][]*model.Access) {
 	grids := &ir.Writes{Stores: storesOf(body)}
 	var stmts []ir.Stmt
@@ -192,8 +194,8 @@ func (p *planner) stageOf(s *model.Scope, stmt ir.Stmt, subs []ir.Poly, dims int
 	return st, true
 }
 
-// findReach looks for the least reach that holds every dependence, first on a line and then on a ring.
-func (p *planner) findReach(st *stencil, accesses [][]*model.Access) bool {
+// findDelays keeps each stage as little behind the others as its dependences allow, on a line or else on a ring.
+func (p *planner) findDelays(st *stencil, accesses [][]*model.Access) bool {
 	typical := func(e ir.Expr) int64 { return p.Top.Typical(e, 1000) }
 	ends := st.stages[0].extent(0)
 	for _, stage := range st.stages {
@@ -204,38 +206,54 @@ func (p *planner) findReach(st *stencil, accesses [][]*model.Access) bool {
 			ends.hi = own.hi
 		}
 	}
-	for _, st.ring = range []*span{nil, &ends} {
-		for st.reach = 1; st.reach <= maxReach; st.reach *= 2 {
-			if !p.outreaches(st, accesses) {
-				return true
+	return slices.ContainsFunc([]*span{nil, &ends}, func(ring *span) bool {
+		st.ring, st.lag = ring, 1
+		for k := range st.stages {
+			delay := &st.stages[k].delay
+			if *delay = 0; k > 0 {
+				*delay = st.stages[k-1].delay
+			}
+			reaches := make([]int, k+1)
+			for j := range reaches {
+				for reaches[j] = -1; p.outreaches(st, j, k, accesses, reaches[j]); reaches[j]++ {
+					if reaches[j] == maxReach {
+						return false
+					}
+				}
+				if j < k {
+					*delay = max(*delay, st.stages[j].delay+reaches[j])
+				}
+			}
+			for j, reach := range reaches {
+				st.lag = max(st.lag, *delay, *delay-st.stages[j].delay+reach)
 			}
 		}
-	}
-	return false
+		return true
+	})
 }
 
-func (p *planner) outreaches(st *stencil, accesses [][]*model.Access) bool {
-	numbers, all := map[*model.Access]int{}, slices.Concat(accesses...)
-	for n, own := range accesses {
-		for _, a := range own {
-			numbers[a] = n
-		}
-	}
-	return p.Conflicts(all, all, func(a, b *model.Access) string {
-		elapsed := fmt.Sprintf("(%d*%s - %[1]d*%[3]s + %d)", len(st.stages), model.Second.Of(st.time), model.First.Of(st.time), numbers[b]-numbers[a])
-		reach, far := fmt.Sprintf("%d*%s", st.reach, elapsed), "false"
+// outreaches reports whether two stages conflict, in any steps, at points further apart than the reach.
+func (p *planner) outreaches(st *stencil, j, k int, accesses [][]*model.Access, reach int) bool {
+	return p.Conflicts(accesses[j], accesses[k], func(a, b *model.Access) string {
+		far := "false"
 		for d := range st.dims {
-			x, xKnown := p.Position(a.Scope, st.stages[numbers[a]].at(d), model.First)
-			y, yKnown := p.Position(b.Scope, st.stages[numbers[b]].at(d), model.Second)
+			x, xKnown := p.Position(a.Scope, st.stages[j].at(d), model.First)
+			y, yKnown := p.Position(b.Scope, st.stages[k].at(d), model.Second)
 			for _, distance := range []string{x + " - " + y, y + " - " + x} {
-				far += fmt.Sprintf(" or %s and %s and %s > %s", xKnown, yKnown, distance, reach)
+				far += fmt.Sprintf(" or %s and %s and %s > %d", xKnown, yKnown, distance, reach)
 				if d == 0 && st.ring != nil {
 					round, known := p.Position(p.Top, ir.Minus(st.ring.hi, st.ring.lo), model.First)
-					far += fmt.Sprintf(" and %s and %s + %s < %s", known, distance, reach, round)
+					far += fmt.Sprintf(" and %s and %s + %d < %s", known, distance, reach, round)
 				}
 			}
 		}
-		return fmt.Sprintf("%s and %s > 0 and (%s)", model.Alike(st.inside.Parent.Loops()), elapsed, far)
+		if reach < 0 {
+			far = "true"
+		}
+		if j == k { // within one step its points are independent
+			far = fmt.Sprintf("(%s) and %s != %s", far, model.First.Of(st.time), model.Second.Of(st.time))
+		}
+		return fmt.Sprintf("%s and (%s)", model.Alike(st.inside.Parent.Loops()), far)
 	})
 }
 

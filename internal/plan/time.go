@@ -72,7 +72,7 @@ func (p *planner) tiled(st *stencil) []ir.Stmt {
 	p.gainsFrom(p.regionWork(st.inside, st.time.Body), leastSharedWork/2)
 	p.Restructured, p.Vectors = true, true
 	if st.ring != nil {
-		round := atMost(ir.Long(4*len(st.stages)*st.reach), ir.Minus(st.ring.hi, st.ring.lo))
+		round := atMost(ir.Long(4*st.lag), ir.Minus(st.ring.hi, st.ring.lo))
 		for _, stage := range st.stages {
 			round = also(round, st.ring.holds(stage.extent(0)))
 		}
@@ -146,19 +146,21 @@ func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []
 		}
 	}
 	size := func(d int) ir.Expr { return greatest(ir.Minus(grid[d].hi, grid[d].lo), one) }
-	stages, reach := ir.Long(len(st.stages)), ir.Long(st.reach)
-	lag := times(stages, reach) // in one time step
+	lag := ir.Long(st.lag)
 	// A band is the part of the second dimension that is swept at once, and a strip that of the first.
 	band, rowBytes := ir.Long(far/4), times(st.points(1), ir.Long(st.bytes))
 	if st.dims == 2 {
-		lineBytes := c.let("line", times(st.points(2), ir.Long(st.bytes)))
-		band = c.let("band", ir.Choose(atMost(rowBytes, ir.Long(p.size(bandKiB)<<10)), band, greatest(over(ir.Long(p.size(bandKiB)<<10), lineBytes), ir.Long(8))))
-		rowBytes = times(least(band, size(1)), lineBytes)
+		line := c.let("line", times(st.points(2), ir.Long(st.bytes)))
+		// Long runs of memory stream best, so a band is as wide as leaves room for the steps.
+		inFlight := ir.Plus(times(least(trips(st.time), ir.Long(p.size(stepsInRun))), lag), ir.Long(2))
+		bandBytes := c.let("band_bytes", greatest(ir.Long(p.size(bandKiB)<<10), over(ir.Long(p.size(cachedKiB)<<10), inFlight)))
+		band = c.let("band", ir.Choose(atMost(rowBytes, bandBytes), band, greatest(over(bandBytes, line), ir.Long(8))))
+		rowBytes = times(least(band, size(1)), line)
 	}
 	rowBytes = c.let("row", rowBytes)
 	strip := c.let("strip", greatest(over(ir.Long(p.size(stripKiB)<<10), rowBytes), one))
 	// The number of slabs does not depend on the workers, since it moves the ends of vector loops.
-	steps := c.let("steps", greatest(over(least(ir.Apply(ir.Times, trips(st.time), lag), over(ir.Long(p.size(cachedKiB)<<10), rowBytes), ir.Long(p.size(stagesInRun)*st.reach), over(size(0), ir.Long(8))), lag), one))
+	steps := c.let("steps", greatest(over(least(ir.Apply(ir.Times, trips(st.time), lag), over(ir.Long(p.size(cachedKiB)<<10), rowBytes), ir.Long(p.size(stepsInRun)*st.lag), over(size(0), ir.Long(8))), lag), one))
 	wanted := p.chunksFor(c, ir.Apply(ir.Times, work(st.time.Body...), over(steps, ir.Long(2))))
 	slabs := c.let("slabs", clamp(over(size(0), times(steps, lag, ir.Long(4))), one, least(wanted, ir.Long(maxSlabs))))
 	slabs = c.let("slabs", greatest(ir.Apply(ir.And, slabs, ir.Long(-2)), one))
@@ -171,7 +173,7 @@ func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []
 	c.steps("block", st.time.Lo, st.time.Hi, steps, func(c *code, first ir.Expr) {
 		end := c.let("end", least(ir.Plus(first, steps), st.time.Hi))
 		total := times(ir.Minus(end, first), lag)
-		readings := p.readings(c, st, span{first, end}, p.size(stagesInRun))
+		readings := p.readings(c, st, span{first, end}, p.size(stepsInRun))
 		c.each("wedges", zero, ir.Long(2), func(c *code, wedges ir.Expr) {
 			p.chunks(c, ir.Minus(slabs, times(wedges, ir.Minus(one, seams))), false, func(c *code, n ir.Expr) {
 				// A slab's ends move inwards, except at the ends of a grid that is no ring. A wedge's move outwards.
@@ -183,7 +185,7 @@ func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []
 					c.steps("i", base.lo, ir.Plus(base.hi, times(total, ir.Plus(hiRate, one))), strip, func(c *code, i ir.Expr) {
 						c.add(ir.Count(st.time.Counter, first, end, build(func(c *code) {
 							for k, sweep := range sweeps {
-								behind := c.let("behind", ir.Plus(times(ir.Minus(st.time.Counter, first), lag), ir.Long(k*st.reach)))
+								behind := c.let("behind", ir.Plus(times(ir.Minus(st.time.Counter, first), lag), ir.Long(st.stages[k].delay)))
 								shape := span{ir.Plus(base.lo, times(loRate, behind)), ir.Plus(base.hi, times(hiRate, behind))}
 								window := func(at, length ir.Expr) span {
 									return span{ir.Minus(at, behind), ir.Plus(ir.Minus(at, behind), length)}

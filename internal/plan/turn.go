@@ -279,7 +279,6 @@ func (b placedPane) copyFringe(c *code) {
 
 // prefetch asks for a share of the next block's rows. There are too many for the processor to follow.
 func (b placedPane) prefetch(c *code, step ir.Expr) {
-	const lineBytes = 64
 	if !ir.Uses(b.anchor.Place, b.row) {
 		return
 	}

@@ -17,6 +17,8 @@ func isMagnitude(call *ir.Intrinsic) bool {
 	return slices.Contains([]string{"fabs", "fabsf", "abs", "labs"}, call.Name)
 }
 
+func isRoot(call *ir.Intrinsic) bool { return call.Name == "sqrt" || call.Name == "sqrtf" }
+
 func fitsLane(t ir.Type) bool { return (t.Kind == ir.Int || t.Kind == ir.Float) && t.Size <= 8 }
 
 // widens reports whether a widener can rewrite e, whose variables are its leaves.

@@ -51,11 +51,19 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 	}
 	v, inner := p.verdict(s, outer), perfectNest(outer)[1]
 	w := wave{outer: outer, inner: perfectNest(v.Loop)[1], lag: ir.Long(skew + 1), rows: 1, own: ir.Bindings{}}
-	if s.Typical(work(w.inner.Body...), unknownTrips) <= maxWorkInStep {
-		w.rows = p.size(rowsInStep)
-	}
-	if n, fixed := ir.IntValue(least(trips(outer), trips(inner))); !fixed || n >= 2*leastTurnedLanes {
-		w.turning = p.turningOf(p.Enter(s, outer), outer.Counter, w.inner, skew+1)
+	// Where only sums link the cells of a row, as with forces between pairs, vectors can run along it.
+	w.along = byOneWorker(p, func() schedule {
+		strips, _ := p.foldedInStrips(p.Enter(s, outer), w.inner)
+		return strips
+	})
+	if w.along.run == nil {
+		w.along = asWritten(w.inner)
+		if s.Typical(work(w.inner.Body...), unknownTrips) <= maxWorkInStep {
+			w.rows = p.size(rowsInStep)
+		}
+		if n, fixed := ir.IntValue(least(trips(outer), trips(inner))); !fixed || n >= 2*leastTurnedLanes {
+			w.turning = p.turningOf(p.Enter(s, outer), outer.Counter, w.inner, skew+1)
+		}
 	}
 	switch {
 	case !p.alone:
@@ -121,6 +129,7 @@ type wave struct {
 	lag          ir.Expr
 	rows         int // that advance in step outside vectors
 	turning      *turning
+	along        schedule    // of one row
 	own          ir.Bindings // a row's copies of scalars
 }
 
@@ -195,10 +204,9 @@ func (w wave) inStep(c *code, rows, steps span) {
 }
 
 func (w wave) byRow(c *code, rows, steps span) {
-	c.each("i", rows.lo, rows.hi, func(c *code, i ir.Expr) {
-		own := w.row(i).within(steps)
-		c.each("step", own.lo, own.hi, func(c *code, step ir.Expr) { c.add(w.cell(i, step)...) }).Locals = w.inner.Locals
-	})
+	i := w.outer.Counter
+	own, lag := w.row(i).within(steps), times(w.lag, i)
+	c.add(ir.Count(i, rows.lo, rows.hi, ir.ReplaceAll(w.along.run(ir.Minus(own.lo, lag), ir.Minus(own.hi, lag)), w.own.Lookup)...))
 }
 
 // waves runs each tile of a grid after those above it and to its left.

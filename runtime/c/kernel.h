@@ -16,6 +16,15 @@ HEDDLE_INLINE long heddle_times(long x, long y) {
     return heddle_max(-most, heddle_min(product, most));
 }
 
+/* On x86 gcc calls the library for fmin and fmax, which is needed only for NaN and for zeros. */
+#if defined __clang__ || !defined __x86_64__ || __FINITE_MATH_ONLY__
+#define HEDDLE_FMIN(call, x, y) call(x, y)
+#define HEDDLE_FMAX(call, x, y) call(x, y)
+#else
+#define HEDDLE_FMIN(call, x, y) (__builtin_isless(x, y) ? x : __builtin_isless(y, x) ? y : call(x, y))
+#define HEDDLE_FMAX(call, x, y) (__builtin_isless(x, y) ? y : __builtin_isless(y, x) ? x : call(x, y))
+#endif
+
 /* What gcc and clang spell differently. */
 #ifdef __clang__
 #define HEDDLE_FOR_COMPILER(gcc, clang) __attribute__(clang)

@@ -193,6 +193,9 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	switch base := strings.TrimRight(e.Name, "fl"); {
 	case strings.HasPrefix(e.Name, "heddle."):
 		name, args[0] = strings.Replace(e.Name, ".", "_", 1), "(void *)"+p.operand(e.Args[0])
+	case (base == "fmin" || base == "fmax") && e.T.Size <= 8:
+		x, y := p.fresh("x"), p.fresh("y")
+		return fmt.Sprintf("__extension__({ %s %s = %s, %s = %s; HEDDLE_%s(%s, %[2]s, %[4]s); })", types[0], x, args[0], y, args[1], strings.ToUpper(base), name)
 	case len(base) == 2 && strings.ContainsAny(base[:1], "jy") || base == "exp10": // clang has no built-ins for these
 		name = "heddle_" + e.Name
 		p.Needs[fmt.Sprintf("extern %s %s(%s) __asm__(%q);\n", p.Type(e.T), name, strings.Join(types, ", "), e.Name)] = true
