@@ -40,8 +40,9 @@ type way struct {
 const (
 	ignoreCost = "--ignore-cost"
 	native     = "-O3 -march=native -ffp-contract=off"
-	quick      = "-O1 -march=native -ffp-contract=off"
-	oddSizes   = "--knob=chunk-work=50,block-rows=3,block-vectors=1,packed-depth=7,packed-kib=1,tiles-per-worker=3,table-side=7,panel-width=3," +
+	// The compiler takes most of the time, so this tests plans several times as fast.
+	unoptimized = "-O0 -march=native -ffp-contract=off"
+	oddSizes    = "--knob=chunk-work=50,block-rows=3,block-vectors=1,packed-depth=7,packed-kib=1,tiles-per-worker=3,table-side=7,panel-width=3," +
 		"jammed-rows=3,lane-vectors=1,masked-vectors=1,streamed-lanes=11,streamed-rows=3,revisited-lanes=5,cached-kib=20,strip-kib=1,band-kib=1," +
 		"steps-in-run=3,wave-rows=5,wave-columns=3,rows-in-step=2,strip-terms=19,folded-terms=7"
 )
@@ -54,8 +55,8 @@ var ways = []way{
 	{"wrapv", testkit.CC, testkit.GCC, ignoreCost, "-O1 -fwrapv"},
 	{"clang", testkit.CC, testkit.Clang, ignoreCost, "-O2"},
 	{"costed", testkit.CC, testkit.GCC, "", native},
-	{"odd-sizes", testkit.CC, testkit.GCC, ignoreCost + " " + oddSizes, quick},
-	{"clang-quick", testkit.CC, testkit.Clang, ignoreCost, quick},
+	{"odd-sizes", testkit.CC, testkit.GCC, ignoreCost + " " + oddSizes, unoptimized},
+	{"O0", testkit.CC, testkit.GCC, ignoreCost, unoptimized},
 	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
 	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
 }
@@ -138,9 +139,9 @@ func (b batch) compare(nests ...nestgen.Nest) (testkit.Trace, error) {
 	if err != nil {
 		// Optimizers have faults too. Where the compiler disagrees with itself, -O0 decides.
 		build.Flags = append(build.Flags, "-O0")
-		if unoptimized := b.reference(build); unoptimized != want {
-			b.t.Logf("the compiler alone differs from its -O0 build: %v", want.Match(unoptimized))
-			return program.Check(unoptimized)
+		if plain := b.reference(build); plain != want {
+			b.t.Logf("the compiler alone differs from its -O0 build: %v", want.Match(plain))
+			return program.Check(plain)
 		}
 	}
 	return trace, err

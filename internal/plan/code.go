@@ -152,3 +152,12 @@ func replacing(old, with ir.Expr) func(ir.Expr) ir.Expr {
 		return nil
 	}
 }
+
+// substituted returns bindings with a value for one variable within each.
+func substituted(bindings ir.Bindings, v *ir.Var, value ir.Expr) ir.Bindings {
+	out := ir.Bindings{}
+	for x, e := range bindings {
+		out[x] = ir.Bindings{v: value}.In(e)
+	}
+	return out
+}

@@ -27,7 +27,11 @@ func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
 	if order, ok := p.peeled(s, loop, actual); ok {
 		return order
 	}
-	return p.scheduleWhole(s, loop, actual)
+	order := p.scheduleWhole(s, loop, actual)
+	if turned, ok := p.turnedLanes(s, loop, order); ok {
+		return turned
+	}
+	return order
 }
 
 func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
@@ -148,7 +152,7 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 		return schedule{grain: min(strip, streamedGrain), wide: length == streamedLanes, run: func(lo, hi ir.Expr) []ir.Stmt {
 			return build(func(c *code) {
 				c.steps(loop.Counter.Name, lo, hi, ir.Long(strip), func(c *code, first ir.Expr) {
-					c.add(jam(sink(loop, first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip))), strip, false), rows)...)
+					c.add(jam(sinking{loop: loop, width: strip}.run(first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip)))), rows)...)
 				})
 			})
 		}}
@@ -162,16 +166,17 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 	p.restructured(s, loop, "lanes", "%d of its iterations run side by side through the inner loops", width)
 	held := with(loop, loop.Lo, loop.Hi)
 	held.Body = p.holdAccumulators(inside, loop.Body, held)
+	sunk := sinking{loop: held, width: width, unrolled: unrolled}
 	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
 			rest := c.wholeGroups(span{lo, hi}, width)
 			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) {
-				c.add(sink(held, first, ir.Long(width), width, unrolled)...)
+				c.add(sunk.run(first, ir.Long(width))...)
 			})
 			if unrolled {
 				c.add(with(held, rest, hi, held.Body...))
 			} else {
-				c.when(below(rest, hi), func(c *code) { c.add(sink(held, rest, c.let("lanes", ir.Minus(hi, rest)), width, false)...) })
+				c.when(below(rest, hi), func(c *code) { c.add(sunk.run(rest, c.let("lanes", ir.Minus(hi, rest)))...) })
 			}
 		})
 	}}
@@ -211,10 +216,63 @@ func widestStore(list []ir.Stmt) int {
 	return widest
 }
 
-// sink returns count iterations of the loop from first on, with the loop over them innermost.
+// turnedLanes runs rows in the lanes of vectors, where their inner loops run along them and do enough
+// to repay transposing them. The rows left over run by the other schedule.
+func (p *planner) turnedLanes(s *model.Scope, loop *ir.For, rest schedule) (schedule, bool) {
+	if n, fixed := ir.IntValue(trips(loop)); !p.alone || depth(loop) != 2 || fixed && n < leastTurnedLanes ||
+		!p.prefersLanes(s, loop) || !p.innerLoops(s, loop).chained {
+		return schedule{}, false
+	}
+	for e := range ir.Exprs(loop.Body) {
+		if call, ok := e.(*ir.Intrinsic); ok && !isMagnitude(call) {
+			return schedule{}, false
+		}
+	}
+	held := with(loop, loop.Lo, loop.Hi)
+	held.Body = p.holdAccumulators(p.Enter(s, loop), loop.Body, held)
+	inside, turnings, width := p.Enter(s, held), map[*ir.For]*turning{}, 0
+	var gain int64
+	for inner := range ir.Each[*ir.For](held.Body) {
+		if jumps(loop.Counter, inner.Body...) == 0 {
+			continue
+		}
+		t := p.turningOf(inside, loop.Counter, inner, 0)
+		if t == nil || shortAndFixed(trips(inner)) || !t.suitsRows(ir.AssignedBeyond(held.Body)) {
+			return schedule{}, false
+		}
+		turnings[inner], width, gain = t, max(width, t.lanes), gain+s.Typical(work(inner.Body...), 1)-t.cost()
+	}
+	if gain <= 0 {
+		return schedule{}, false
+	}
+	for _, t := range turnings {
+		t.lanes = width
+	}
+	p.restructured(s, loop, "transposed", "%d rows run in the lanes of vectors, on blocks that are transposed in registers", width)
+	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
+		return build(func(c *code) {
+			end := c.wholeGroups(span{lo, hi}, width)
+			c.steps(loop.Counter.Name, lo, end, ir.Long(width), func(c *code, first ir.Expr) {
+				c.add(sinking{loop: held, width: width, turnings: turnings}.run(first, ir.Long(width))...)
+			})
+			c.add(rest.run(end, hi)...)
+		})
+	}}, true
+}
+
+// sinking is an outer loop on its way to the inside.
+type sinking struct {
+	loop     *ir.For
+	width    int
+	unrolled bool
+	turnings map[*ir.For]*turning // for the inner loops that run on panes
+}
+
+// run returns count iterations of the loop from first on, with the loop over them innermost.
 // A local that must last from one such loop to the next gets a copy for each lane.
-func sink(loop *ir.For, first, count ir.Expr, width int, unrolled bool) []ir.Stmt {
+func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 	var c code
+	loop, width, unrolled := k.loop, k.width, k.unrolled
 	lane := ir.NewVar("lane", ir.I64)
 	bindings := ir.Bindings{loop.Counter: ir.Plus(first, lane)}
 	var walk func(list []ir.Stmt, run func([]ir.Stmt) ir.Stmt) []ir.Stmt
@@ -226,6 +284,9 @@ func sink(loop *ir.For, first, count ir.Expr, width int, unrolled bool) []ir.Stm
 				nested := ir.MapLists(list[0], func(l []ir.Stmt) []ir.Stmt { return walk(l, run) })
 				if inner, ok := nested.(*ir.For); ok {
 					inner.Locals = nil
+					if t := k.turnings[list[0].(*ir.For)]; t != nil {
+						out = append(out, t.wholeBlocks(first, inner, func(l ir.Expr) ir.Bindings { return substituted(bindings, lane, l) })...)
+					}
 				}
 				out, list = append(out, nested), list[1:]
 			case n < 0:

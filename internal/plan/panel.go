@@ -10,7 +10,7 @@ import (
 
 // A panel is a run of iterations of a dependent loop, as in a factorization or a triangular solve.
 // Most of its accumulation needs nothing that the panel computes, and can run ahead of it; or
-// nothing in the panel needs it, and it can run afterwards. That part is a product over the whole panel.
+// nothing in the panel needs it, and it can run afterwards. That part runs for the whole panel at once, mostly as a product.
 type panel struct {
 	*planner
 	top    *model.Scope // of the loop over panels
@@ -48,7 +48,7 @@ func (p *planner) inPanels(s *model.Scope, loop *ir.For) []ir.Stmt {
 		if !ahead {
 			slices.Reverse(order)
 		}
-		p.restructured(s, loop, "panels", "it runs %d iterations at a time, and most of their sums run %s them as one product",
+		p.restructured(s, loop, "panels", "it runs %d iterations at a time, and most of their work runs together %s them",
 			width, map[bool]string{true: "before", false: "after"}[ahead])
 		panels.Body = p.each(b.top, order)
 		return []ir.Stmt{panels}
@@ -64,9 +64,12 @@ func (b *panel) separated(nest *ir.For, ahead bool) (bulk, rest *ir.For) {
 	isMoved := func(a *ir.Assign) bool { return slices.Contains(b.moved, a) }
 	var moved, kept []*model.Access
 	for _, a := range b.Accesses(b.top, []ir.Stmt{nest}) {
-		if isMoved(a.Stmt) {
+		switch {
+		case isMoved(a.Stmt):
 			moved = append(moved, a)
-		} else {
+		case a.Stmt == nil && a.Scalar() == nil && len(a.Scope.Loops()) > len(b.top.Loops())+1 && !ahead:
+			return nil, nil // the bound of a loop may move too
+		default:
 			kept = append(kept, a)
 		}
 	}
@@ -74,11 +77,14 @@ func (b *panel) separated(nest *ir.For, ahead bool) (bulk, rest *ir.For) {
 	if !ahead {
 		first, second = kept, moved
 	}
-	if slices.ContainsFunc(moved, func(a *model.Access) bool { return a.Scalar() != nil }) || b.Conflicts(second, first, depend.InOrder(b.top)) {
-		return nil, nil
-	}
 	bulk = ir.Filter([]ir.Stmt{nest}, isMoved)[0].(*ir.For)
 	bulk.Site, bulk.Locals = nil, nil
+	own := ir.WritesOf(bulk.Body).Vars
+	if len(ir.AssignedBeyond(bulk.Body)) > 0 || slices.ContainsFunc(ir.WritesOf(nest.Body).Vars.Sorted(), func(v *ir.Var) bool {
+		return ir.Mentioned(bulk.Body)[v] && !own[v] // the bulk shares no scalar with the rest
+	}) || b.Conflicts(second, first, depend.InOrder(b.top)) {
+		return nil, nil
+	}
 	return bulk, ir.Filter([]ir.Stmt{nest}, func(a *ir.Assign) bool { return !isMoved(a) })[0].(*ir.For)
 }
 
@@ -162,8 +168,18 @@ func (b *panel) splitBehind(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 		}
 		split := b.in(rows.Lo, b.width)
 		beyond := with(rows, split, rows.Hi)
+		moved := len(b.moved)
 		for _, inner := range rows.Body {
 			beyond.Body = append(beyond.Body, b.updateBehind(b.Enter(s, beyond), inner)...)
+		}
+		// With no product to take out, whole iterations move, and can then each go through the panel while in the cache.
+		if len(b.moved) == moved && !ir.Has[*ir.If](rows.Body) && !ir.Has[*ir.While](rows.Body) && !ir.Has[*ir.Declare](rows.Body) {
+			beyond.Body = ir.Rewrite(rows.Body, func(s ir.Stmt) []ir.Stmt {
+				if a, ok := s.(*ir.Assign); ok {
+					s = b.move(a.To, a.Value)
+				}
+				return []ir.Stmt{s}
+			})
 		}
 		out = append(out, with(rows, rows.Lo, least(rows.Hi, split), rows.Body...), beyond)
 	}

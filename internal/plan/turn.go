@@ -160,6 +160,29 @@ func (t *turning) margin() (before, after, beside int) {
 	return before, after, beside
 }
 
+// suitsRows reports whether blocks can run anywhere, where each row has its own values of some variables.
+func (t *turning) suitsRows(own ir.VarSet) bool {
+	before, after, beside := t.margin()
+	return before+after+beside == 0 && !slices.ContainsFunc(t.panes, func(p *pane) bool { return own.UsedIn(p.anchor.Place) })
+}
+
+// cost returns the work of transposing for one iteration, beyond that of scalar loads and stores.
+func (t *turning) cost() (work int64) {
+	for _, pane := range t.panes {
+		work += int64(pane.anchor.Place.Type().Size)
+	}
+	return work
+}
+
+// wholeBlocks runs as much of a range as fills blocks, and leaves the rest in it.
+func (t *turning) wholeBlocks(firstRow ir.Expr, rest *ir.For, own func(lane ir.Expr) ir.Bindings) []ir.Stmt {
+	return build(func(c *code) {
+		end := c.wholeGroups(span{rest.Lo, rest.Hi}, t.steps)
+		c.steps("block", rest.Lo, end, ir.Long(t.steps), func(c *code, first ir.Expr) { t.block(c, firstRow, first, own) })
+		rest.Lo = end
+	})
+}
+
 func (t *turning) stepOf(u paneUse) int { return u.columns + t.lag*u.rows }
 
 // placedPane is a pane with its memory, in the block that starts at a row and step.

@@ -140,13 +140,7 @@ func (w wave) row(i ir.Expr) span {
 	return span{at(w.inner.Lo), at(w.inner.Hi)}
 }
 
-func (w wave) ownIn(i ir.Expr) ir.Bindings {
-	own := ir.Bindings{}
-	for x, place := range w.own {
-		own[x] = ir.Bindings{w.outer.Counter: i}.In(place)
-	}
-	return own
-}
+func (w wave) ownIn(i ir.Expr) ir.Bindings { return substituted(w.own, w.outer.Counter, i) }
 
 func (w wave) cell(i, step ir.Expr) []ir.Stmt {
 	at := w.ownIn(i)
