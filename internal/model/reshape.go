@@ -68,7 +68,8 @@ func (m *Model) byRows(loop *ir.For, grids map[string]*Array) *ir.For {
 			// It may well be the whole grid, by a length that was worked out earlier.
 			if m.Guard.Doubtful = true; ir.Is(loop.Lo, 0) {
 				divisor := ir.Apply(ir.Max, length.Expr(), ir.Long(1))
-				m.require(&m.Guard.Checks, ir.Apply(ir.Eq, ir.Apply(ir.Rem, loop.Hi, divisor), ir.Long(0)), "a loop over a whole grid ends with a row")
+				m.require(&m.Guard.Checks, ir.All(ir.Apply(ir.Eq, divisor, length.Expr()), ir.Apply(ir.Eq, ir.Apply(ir.Rem, loop.Hi, divisor), ir.Long(0))),
+					"a loop over a whole grid ends with a row")
 				return m.asRows(loop, m.bind(&m.Guard.Setup, "rows", ir.Apply(ir.Div, loop.Hi, divisor)), length.Expr())
 			}
 		}

@@ -117,7 +117,7 @@ func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after 
 			}
 		}
 		v := ir.NewVar(ir.Describe(place), ir.Ptr)
-		scalars[ir.Key(place)] = v
+		scalars[ir.Key(place)], moving[v] = v, true
 		before, after = append(before, &ir.Declare{Var: v}, ir.Set(v, place)), append(after, ir.Set(place, v))
 	}
 	if len(form.before) > 0 || ir.Escape(form.after) != nil || ir.Any(form.cond, func(e ir.Expr) bool { return scalars[ir.Key(e)] != nil }) {

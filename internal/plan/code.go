@@ -161,3 +161,24 @@ func substituted(bindings ir.Bindings, v *ir.Var, value ir.Expr) ir.Bindings {
 	}
 	return out
 }
+
+// unrolled returns a loop's body once for each iteration, or nil unless it has a fixed number up to the most.
+func unrolled(loop *ir.For, most int64) (copies []ir.Stmt) {
+	if n, fixed := ir.IntValue(trips(loop)); fixed && n <= most && !ir.Risky(loop.Lo) {
+		for k := range n {
+			copies = append(copies, ir.ReplaceAll(loop.Body, ir.Bindings{loop.Counter: ir.Plus(loop.Lo, ir.Long(k))}.Lookup)...)
+		}
+	}
+	return copies
+}
+
+// also returns a conjunction with one more condition.
+func also(all, cond ir.Expr) ir.Expr { return joined(ir.AndAlso, all, cond) }
+
+// joined adds a term to a chain of minima, maxima, && or ||, unless it is there.
+func joined(op ir.Op, all, term ir.Expr) ir.Expr {
+	if slices.ContainsFunc(ir.Terms(op, all), func(e ir.Expr) bool { return ir.Same(e, term) }) {
+		return all
+	}
+	return ir.Apply(op, all, term)
+}

@@ -12,6 +12,7 @@ const (
 	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
 	leastLongWork          = 40_000_000
 	leastRestructuredWork  = 30_000
+	leastNestWork          = 3_000 // in each run of a restructured nest
 	leastWorkPerInspection = 6
 	maxChunks              = 128
 
@@ -111,7 +112,7 @@ func (p *planner) weigh() {
 		p.Worth = ir.True
 	case ir.Is(p.Worth, 0):
 		p.Loses = &ir.Obstacle{Code: "too-small", Message: "it does too little work to gain from threads"}
-	case p.Top.Typical(cheap, 1000) == 0 && p.Top.Typical(cheap, 30) == 0:
+	case p.Top.Typical(cheap, 1000) == 0 && p.Top.Typical(cheap, 30) == 0 && p.Top.Typical(p.fromStart(cheap), 1000) == 0:
 		p.Loses = &ir.Obstacle{
 			Code: "costly-check", Message: "checking its subscripts at run time would cost more than threads gain",
 			Help: "declare its pointers restrict; if no two iterations touch one element, add '#pragma heddle independent'",
@@ -119,6 +120,19 @@ func (p *planner) weigh() {
 	default:
 		p.Worth = ir.All(p.Worth, cheap)
 	}
+}
+
+// fromStart returns an estimate for when the region's loops start at zero, as those of an elimination do at first.
+func (p *planner) fromStart(e ir.Expr) ir.Expr {
+	starts := ir.VarSet{}
+	for loop := range ir.Each[*ir.For](p.Model.Body) {
+		starts.AddUses(loop.Lo)
+	}
+	zeros := ir.Bindings{}
+	for v := range starts {
+		zeros[v] = ir.Zero(v.T)
+	}
+	return zeros.In(e)
 }
 
 // reaches returns the condition that an estimate is at least so much. Tiny loops pay for

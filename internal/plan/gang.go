@@ -52,6 +52,11 @@ func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedu
 		fixed && n < 16 || len(slices.Collect(ir.Stmts(loop.Body))) > maxGangStatements {
 		return schedule{}, false
 	}
+	if straight := withoutShortLoops(loop); hasLoop(straight.Body...) && len(slices.Collect(ir.Stmts(straight.Body))) <= maxGangStatements {
+		if loop = straight; !p.verdict(s, loop).Likely() {
+			return schedule{}, false
+		}
+	}
 	allowed := p.wantsGang(s, loop)
 	if allowed == 0 {
 		return schedule{}, false
@@ -91,6 +96,30 @@ func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedu
 			c.add(scalar.run(rest, hi)...)
 		})
 	}}, true
+}
+
+// withoutShortLoops unrolls the short inner loops, so that small arrays have constant subscripts and a chain around them shows.
+func withoutShortLoops(loop *ir.For) *ir.For {
+	locals := slices.Clip(loop.Locals)
+	changed := false
+	body := ir.Rewrite(loop.Body, func(s ir.Stmt) []ir.Stmt {
+		inner, _ := s.(*ir.For)
+		if inner == nil || hasLoop(inner.Body...) || ir.Has[*ir.Declare](inner.Body) || ir.Has[*ir.Block](inner.Body) {
+			return []ir.Stmt{s}
+		}
+		copies := unrolled(inner, shortTrips)
+		if copies == nil {
+			return []ir.Stmt{s}
+		}
+		locals, changed = append(locals, inner.Locals...), true
+		return copies
+	})
+	if !changed {
+		return loop
+	}
+	loop = with(loop, loop.Lo, loop.Hi, tidied(body)...)
+	loop.Locals = locals
+	return loop
 }
 
 func shortAndFixed(count ir.Expr) bool {

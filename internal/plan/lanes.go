@@ -19,6 +19,7 @@ type schedule struct {
 const (
 	vectorGrain   = 64 // keeps chunks of a flat loop on cache lines of their own
 	streamedGrain = 32
+	shortTrips    = 8 // compilers unroll such a loop
 	maxJammedWork = 100
 )
 
@@ -83,7 +84,7 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 		default:
 			v := p.verdict(s, loop)
 			n, fixed := ir.IntValue(trips(loop))
-			short := fixed && n <= 8
+			short := fixed && n <= shortTrips
 			if !short && (v.Obstacle != nil || v.Doubtful) {
 				pivot, _, _ := p.pivotOf(s, loop)
 				found.chained = found.chained || pivot == nil
@@ -157,8 +158,8 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 			})
 		}}
 	}
-	width, unrolled := 0, in.outerJumps > 0
-	if unrolled {
+	width, jammed := 0, in.outerJumps > 0
+	if jammed {
 		width = p.size(jammedRows)
 	} else {
 		width = max(p.size(laneVectors)*p.Machine.VectorBytes/widestStore(loop.Body), 1)
@@ -166,14 +167,14 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 	p.restructured(s, loop, "lanes", "%d of its iterations run side by side through the inner loops", width)
 	held := with(loop, loop.Lo, loop.Hi)
 	held.Body = p.holdAccumulators(inside, loop.Body, held)
-	sunk := sinking{loop: held, width: width, unrolled: unrolled}
+	sunk := sinking{loop: held, width: width, jammed: jammed}
 	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
 			rest := c.wholeGroups(span{lo, hi}, width)
 			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) {
 				c.add(sunk.run(first, ir.Long(width))...)
 			})
-			if unrolled {
+			if jammed {
 				c.add(with(held, rest, hi, held.Body...))
 			} else {
 				c.when(below(rest, hi), func(c *code) { c.add(sunk.run(rest, c.let("lanes", ir.Minus(hi, rest)))...) })
@@ -264,7 +265,7 @@ func (p *planner) turnedLanes(s *model.Scope, loop *ir.For, rest schedule) (sche
 type sinking struct {
 	loop     *ir.For
 	width    int
-	unrolled bool
+	jammed   bool                 // the lanes are unrolled, not vectorized
 	turnings map[*ir.For]*turning // for the inner loops that run on panes
 }
 
@@ -272,7 +273,7 @@ type sinking struct {
 // A local that must last from one such loop to the next gets a copy for each lane.
 func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 	var c code
-	loop, width, unrolled := k.loop, k.width, k.unrolled
+	loop, width := k.loop, k.width
 	lane := ir.NewVar("lane", ir.I64)
 	bindings := ir.Bindings{loop.Counter: ir.Plus(first, lane)}
 	var walk func(list []ir.Stmt, run func([]ir.Stmt) ir.Stmt) []ir.Stmt
@@ -312,7 +313,7 @@ func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 	})
 	c.add(walk(loop.Body, func(run []ir.Stmt) ir.Stmt {
 		lanes := ir.Count(lane, zero, count, ir.ReplaceAll(run, bindings.Lookup)...)
-		if lanes.Vector = !unrolled; unrolled {
+		if lanes.Vector = !k.jammed; k.jammed {
 			lanes.Unroll = width
 		}
 		lanes.Locals = ir.AssignedBeyond(lanes.Body).Sorted()

@@ -124,7 +124,11 @@ func (in *interior) decide(e *ir.Binary) ir.Expr {
 	}
 	// Make sure that x - y has its usual sign. Zero may be allowed, where it gives the same outcome.
 	sign, gap := int64(1), x.Sub(y)
-	if in.usual(gap) < 0 {
+	falls := in.usual(gap) < 0
+	if !e.Op.Compares() { // in the bound of an inner loop, the side that does not move suits vectors
+		falls = (e.Op == ir.Min) != ir.Uses(e.X, in.loop.Counter)
+	}
+	if falls {
 		sign = -1
 	}
 	at := func(difference int64) ir.Expr { return ir.Apply(e.Op, ir.Long(difference), zero) }
@@ -191,22 +195,11 @@ func (in *interior) require(p ir.Poly) bool {
 	case fixed && rate == 0:
 		in.holds = also(in.holds, atMost(zero, rest.Expr()))
 	case fixed && rate == 1:
-		in.lo = tighter(ir.Max, in.lo, rest.Scale(-1).Expr())
+		in.lo = joined(ir.Max, in.lo, rest.Scale(-1).Expr())
 	case fixed && rate == -1:
-		in.hi = tighter(ir.Min, in.hi, rest.Add(ir.NewTerm(1)).Expr())
+		in.hi = joined(ir.Min, in.hi, rest.Add(ir.NewTerm(1)).Expr())
 	default:
 		return false
 	}
 	return true
-}
-
-// also returns a conjunction with one more condition.
-func also(all, cond ir.Expr) ir.Expr { return tighter(ir.AndAlso, all, cond) }
-
-// tighter adds a term to a minimum, maximum or conjunction, unless it is there.
-func tighter(op ir.Op, all, term ir.Expr) ir.Expr {
-	if slices.ContainsFunc(ir.Terms(op, all), func(e ir.Expr) bool { return ir.Same(e, term) }) {
-		return all
-	}
-	return ir.Apply(op, all, term)
 }

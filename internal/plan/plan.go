@@ -218,9 +218,7 @@ func (p *planner) note(loop *ir.For, code, format string, args ...any) {
 func (p *planner) restructured(s *model.Scope, nest *ir.For, code, format string, args ...any) {
 	p.note(nest, code, format, args...)
 	p.Restructured, p.Vectors = true, true
-	if !p.alone {
-		p.gainsFrom(p.regionWork(s, []ir.Stmt{nest}), leastRestructuredWork)
-	}
+	p.gainsIf(ir.All(reaches(p.regionWork(p.Top, p.Model.Body), leastRestructuredWork), reaches(p.regionWork(s, []ir.Stmt{nest}), leastNestWork)))
 }
 
 // threaded records that a nest runs on threads.
@@ -236,11 +234,9 @@ func (p *planner) threaded(s *model.Scope, nest *ir.For) {
 	p.gainsFrom(p.regionWork(s, []ir.Stmt{nest}), leastSharedWork)
 }
 
-func (p *planner) gainsFrom(work ir.Expr, least int64) {
-	if enough := reaches(work, least); !ir.Uses(p.Worth, enough) {
-		p.Worth = ir.Apply(ir.OrElse, enough, p.Worth)
-	}
-}
+func (p *planner) gainsFrom(work ir.Expr, least int64) { p.gainsIf(reaches(work, least)) }
+
+func (p *planner) gainsIf(enough ir.Expr) { p.Worth = joined(ir.OrElse, p.Worth, enough) }
 
 func (p *planner) buffer(name string, bytes ir.Expr, perWorker bool) *ir.Var {
 	v := p.NewBuffer(name)

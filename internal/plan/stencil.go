@@ -85,10 +85,8 @@ func (p *planner) inStages(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 			out = append(out, stmt)
 			continue
 		}
-		if n, fixed := ir.IntValue(trips(loop)); fixed && n <= maxPhases && hasLoop(loop.Body...) && len(loop.Locals) == 0 {
-			for k := range n {
-				out = append(out, p.inStages(s, ir.ReplaceAll(loop.Body, ir.Bindings{loop.Counter: ir.Plus(loop.Lo, ir.Long(k))}.Lookup))...)
-			}
+		if phases := unrolled(loop, maxPhases); phases != nil && hasLoop(loop.Body...) && len(loop.Locals) == 0 {
+			out = append(out, p.inStages(s, phases)...)
 			continue
 		}
 		var edges []ir.Stmt
@@ -271,7 +269,7 @@ func (st *stencil) points(dims int) ir.Expr {
 				count = ir.Apply(ir.Times, count, typical)
 			}
 		}
-		most = tighter(ir.Max, most, count)
+		most = joined(ir.Max, most, count)
 	}
 	return most
 }

@@ -11,6 +11,7 @@ import (
 
 const (
 	maxSkew       = 2
+	leastWaveRows = 64 // fewer make one band of tiles, which threads cannot share
 	maxWorkInStep = 150
 )
 
@@ -22,6 +23,9 @@ func (p *planner) skewOf(s *model.Scope, outer *ir.For) int {
 		return -1
 	}
 	v, inner := p.verdict(s, outer), nest[1]
+	if !p.IgnoreCost && !p.alone && p.Always(s, atMost(ir.Minus(outer.Hi, outer.Lo), ir.Long(leastWaveRows))) {
+		return -1
+	}
 	if v.Likely() || len(v.Tallies)+len(v.Carried) > 0 || len(v.Folds) > 0 && !p.Fixed(trips(outer)) ||
 		p.verdict(p.Enter(s, outer), inner).Likely() || !linearBounds(inner, outer.Counter) || len(nest) > 2 && !shortAndFixed(trips(nest[2])) {
 		return -1

@@ -178,7 +178,11 @@ func (l *lowerer) blockCall(n *cc.PostfixExpression, name string, args []cc.Expr
 		return l.opaque(n, "call", "'%s' may cover part of an element", name)
 	}
 	store := &ir.Assign{To: ir.At(ir.Element(to, t, k).Addr, t, origin), Value: value, Origin: origin}
-	l.emit(ir.Count(k, ir.Long(0), l.hold(count.Expr()), store))
+	length := count.Expr()
+	if ir.Risky(length) {
+		length = l.hold(length)
+	}
+	l.emit(ir.Count(k, ir.Long(0), length, store))
 	return to
 }
 
