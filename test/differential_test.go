@@ -40,7 +40,7 @@ type way struct {
 const (
 	ignoreCost = "--ignore-cost"
 	native     = "-O3 -march=native -ffp-contract=off"
-	// The compiler takes most of the time, so this tests plans several times as fast.
+	// Optimizing takes most of the time, so under clang, which then leaves kernels alone too, this tests plans several times as fast.
 	unoptimized = "-O0 -march=native -ffp-contract=off"
 	oddSizes    = "--knob=chunk-work=50,block-rows=3,block-vectors=1,packed-depth=7,packed-kib=1,tiles-per-worker=3,table-side=7,panel-width=3," +
 		"jammed-rows=3,lane-vectors=1,masked-vectors=1,streamed-lanes=11,streamed-rows=3,revisited-lanes=5,cached-kib=20,strip-kib=1,band-kib=1," +
@@ -55,8 +55,8 @@ var ways = []way{
 	{"wrapv", testkit.CC, testkit.GCC, ignoreCost, "-O1 -fwrapv"},
 	{"clang", testkit.CC, testkit.Clang, ignoreCost, "-O2"},
 	{"costed", testkit.CC, testkit.GCC, "", native},
-	{"odd-sizes", testkit.CC, testkit.GCC, ignoreCost + " " + oddSizes, unoptimized},
-	{"O0", testkit.CC, testkit.GCC, ignoreCost, unoptimized},
+	{"odd-sizes", testkit.CC, testkit.Clang, ignoreCost + " " + oddSizes, unoptimized},
+	{"O0", testkit.CC, testkit.Clang, ignoreCost, unoptimized},
 	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
 	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/cpu"
+
 	"heddle/internal/report"
 	"heddle/internal/testkit"
 )
@@ -18,13 +20,22 @@ var exactFlags = map[string][]string{
 	"native": {"-O3", "-march=native", "-ffp-contract=off"},
 }
 
+// transformed gives, for each program, the reason code that each of its functions must get.
+var transformed = map[string]map[string]string{
+	"tables":  {"lu": "tiled-table", "pivots": "split", "sweep": "wavefront"},
+	"stencil": {"wave": "time-tiles"},
+	"vectors": {"squarings": "lanes", "ratios": "register-block", "accumulate": "ordered-fold"},
+	"grids": {
+		"torus": "time-tiles", "driven": "time-tiles", "walled": "time-tiles", "levels": "time-tiles", "filters": "pipeline", "blur": "boundary",
+	},
+	"orders": {
+		"eliminate": "panels", "substitute": "panels", "orthogonalize": "panels", "chain": "tiled-table",
+		"align": "transposed", "smooth": "transposed", "forces": "ordered-fold",
+	},
+}
+
 func TestTransformations(t *testing.T) {
-	// For each program, the reason code that each of its functions must get.
-	for name, codes := range map[string]map[string]string{
-		"tables":  {"lu": "tiled-table", "pivots": "split", "sweep": "wavefront"},
-		"stencil": {"wave": "time-tiles"},
-		"vectors": {"squarings": "lanes", "ratios": "register-block", "accumulate": "ordered-fold"},
-	} {
+	for name, codes := range transformed {
 		for level, flags := range exactFlags {
 			t.Run(name+"/"+level, func(t *testing.T) {
 				t.Parallel()
@@ -46,6 +57,37 @@ func TestTransformations(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// TestOtherVectorUnits runs the transformations with narrower vectors than the machine's, and on Arm.
+func TestOtherVectorUnits(t *testing.T) {
+	for name := range transformed {
+		source := filepath.Join("testdata", "transforms", name+".c")
+		t.Run(name+"/avx2", func(t *testing.T) {
+			t.Parallel()
+			if !cpu.X86.HasAVX2 {
+				t.Skip("this processor has no AVX2")
+			}
+			build := testkit.Build{Source: source, Options: []string{ignoreCost}, Flags: []string{"-O2", "-mavx2"}}
+			if _, err := build.Compare(testkit.CC); err != nil {
+				t.Error(err)
+			}
+		})
+		t.Run(name+"/arm", func(t *testing.T) {
+			t.Parallel()
+			build := testkit.Build{
+				Source: source, Compiler: "aarch64-linux-gnu-gcc", Options: []string{ignoreCost}, Flags: []string{"-O2", "-ffp-contract=off", "-static"},
+			}
+			testkit.Need(t, build.Compiler)
+			want, _, err := emulated(t, compiled(t, build, testkit.Plain), "qemu-aarch64").Run(1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if trace, err := emulated(t, compiled(t, build, testkit.CC), "qemu-aarch64").Check(want); err != nil || len(trace.Threaded()) == 0 {
+				t.Errorf("%v, with the trace %v", err, trace)
+			}
+		})
 	}
 }
 
