@@ -23,8 +23,8 @@ type blocking struct {
 
 const leastTileRows = 48
 
-// blocking makes room for tiles of at least so many columns.
-func (p *planner) blocking(m *product, leastWidth int) *blocking {
+// blocking makes room for tiles of at least so many columns, if there are as many in all.
+func (p *planner) blocking(m *product, leastWidth int, columns ir.Expr) *blocking {
 	b := &blocking{product: m, lanes: p.Machine.VectorBytes / widest(m.update), packed: map[*ir.Var]ir.Expr{}}
 	b.vectors = p.size(blockVectors)
 	spare := p.Machine.Registers - b.vectors*len(m.columns) - len(m.rows) - 1
@@ -37,11 +37,14 @@ func (p *planner) blocking(m *product, leastWidth int) *blocking {
 	b.tileWidth = max(p.size(packedKiB)<<10/depth/columnBytes/b.width, leastWidth/b.width+1) * b.width
 	b.capacity = greatest(m.innerDepth(), ir.Long(depth))
 	for _, o := range slices.Concat(m.rows, m.columns) {
-		count := b.tileWidth
-		if slices.Contains(m.rows, o) {
-			count = b.height
+		count := ir.Long(b.tileWidth)
+		if p.Fixed(columns) {
+			count = clamp(ir.RoundUp(columns, ir.Long(b.width)), zero, count)
 		}
-		b.packed[o.v] = p.buffer("packed", ir.Apply(ir.Times, b.capacity, ir.Long(count*int(o.v.T.Size))), true)
+		if slices.Contains(m.rows, o) {
+			count = ir.Long(b.height)
+		}
+		b.packed[o.v] = p.buffer("packed", ir.Apply(ir.Times, b.capacity, times(count, ir.Long(o.v.T.Size))), true)
 	}
 	return b
 }
@@ -50,8 +53,7 @@ func (p *planner) blocking(m *product, leastWidth int) *blocking {
 // so their number can follow the number of workers without changing any result.
 func (p *planner) shareTiles(c *code, b *blocking, total ir.Expr) {
 	top, bottom := c.let("top", b.row.Lo), c.let("bottom", b.row.Hi)
-	left := c.let("left", least(b.atRow(b.column.Lo, top), b.atRow(b.column.Lo, ir.Minus(bottom, one))))
-	right := c.let("right", greatest(b.atRow(b.column.Hi, top), b.atRow(b.column.Hi, ir.Minus(bottom, one))))
+	left, right := c.let("left", b.allColumns().lo), c.let("right", b.allColumns().hi)
 	batches := one
 	for _, loop := range b.batch {
 		batches = times(batches, trips(loop))
@@ -83,12 +85,6 @@ func (p *planner) shareTiles(c *code, b *blocking, total ir.Expr) {
 			b.tile(c, span{i, c.let("i_end", least(ir.Plus(i, height), bottom))}, span{j, c.let("j_end", least(ir.Plus(j, width), right))}, everything)
 		})
 	})
-}
-
-func (b *blocking) atRow(e, i ir.Expr) ir.Expr { return ir.Bindings{b.row.Counter: i}.In(e) }
-
-func (b *blocking) rangeAt(loop *ir.For, i ir.Expr) span {
-	return span{b.atRow(loop.Lo, i), b.atRow(loop.Hi, i)}
 }
 
 func (b *blocking) cell(i, j ir.Expr) *ir.Load {
@@ -127,6 +123,7 @@ func (b *blocking) tile(c *code, rows, columns, depth span) {
 			strip := c.span(rows.strip(i, ir.Long(b.height)))
 			pass.packRows(c, strip)
 			c.steps("j", columns.lo, used.hi, ir.Long(b.width), func(c *code, j ir.Expr) {
+				pass.nextRow = c.let("next_row", rows.nearest(ir.Plus(strip.hi, modulo(over(ir.Minus(j, columns.lo), ir.Long(b.width)), ir.Long(b.height)))))
 				pass.block(c, strip, c.span(columns.strip(j, ir.Long(b.width))))
 			})
 		})
@@ -138,6 +135,7 @@ type blockPass struct {
 	*blocking
 	columns, depth span
 	count          ir.Expr // steps of all depth loops together
+	nextRow        ir.Expr // of those that are packed next, the one that this block fetches
 }
 
 // overDepth runs the depth loops, the outermost over the range, and gives each step its number in the pass.
@@ -302,6 +300,7 @@ func (b blockPass) accumulate(c *code, starts, numbers []ir.Expr, steps span, co
 		}
 	}
 	c.each("d", steps.lo, steps.hi, func(c *code, d ir.Expr) {
+		b.fetchNextRow(c, d)
 		vectors := make([]ir.Bindings, b.vectors)
 		for v := range vectors {
 			vectors[v] = ir.Bindings{}
@@ -330,6 +329,21 @@ func (b blockPass) accumulate(c *code, starts, numbers []ir.Expr, steps span, co
 	for r := range starts {
 		for v := range b.vectors {
 			c.set(place(r, v), held[r][v])
+		}
+	}
+}
+
+// fetchNextRow asks for one step of a row's operands, so that packing them does not wait for memory.
+func (b blockPass) fetchNextRow(c *code, d ir.Expr) {
+	if len(b.product.depth) > 1 {
+		return
+	}
+	at := ir.Bindings{b.row.Counter: b.nextRow, b.product.depth[0].Counter: ir.Plus(b.depth.lo, d)}
+	for _, o := range b.rows {
+		for e := range ir.Nodes(o.value) {
+			if place, ok := e.(*ir.Load); ok && !ir.Risky(place.Addr) && ir.Uses(place, b.row.Counter) && ir.Uses(place, b.product.depth[0].Counter) {
+				c.add(&ir.Prefetch{Addr: at.In(place.Addr)})
+			}
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 	blockings := map[*tablePart]*blocking{}
 	for _, part := range t.parts {
 		if part.product != nil {
-			blockings[part] = p.blocking(part.product, p.size(tableSide))
+			blockings[part] = p.blocking(part.product, p.size(tableSide), side)
 		}
 	}
 	return build(func(c *code) {

@@ -45,7 +45,7 @@ func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
 }
 
 // inGangs runs an independent loop across the lanes of vectors, with masks. It fails if that would not pay.
-func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedule, bool) {
+func (p *planner) inGangs(s *model.Scope, loop *ir.For, leftOver func() schedule) (schedule, bool) {
 	v := p.verdict(s, loop)
 	n, fixed := ir.IntValue(trips(loop))
 	if !v.Likely() || len(v.Folds) > 0 || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
@@ -85,6 +85,7 @@ func (p *planner) inGangs(s *model.Scope, loop *ir.For, scalar schedule) (schedu
 		return schedule{}, false
 	}
 	p.restructured(s, loop, "lanes", "%d of its iterations run side by side in vectors, under masks", width)
+	scalar := leftOver()
 	return schedule{grain: max(width, scalar.grain), run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
 			end := hi
@@ -171,36 +172,4 @@ func (p *planner) laneCopies(g *gang, loop *ir.For, width int) (fits ir.Expr, ok
 		return &ir.Load{Addr: &ir.Offset{Base: start, Index: bytes.Expr(), Stride: one}, T: place.T}
 	}
 	return fits, true
-}
-
-// holdElements returns the loop's body with a local for each element that an iteration is sure to
-// touch, and goes back to in an inner loop.
-func (p *planner) holdElements(s *model.Scope, loop *ir.For) []ir.Stmt {
-	inside := p.Enter(s, loop)
-	accesses := p.Accesses(inside, loop.Body)
-	changes := ir.WritesOf(loop.Body)
-	var before, after code
-	held := map[string]ir.Expr{}
-	for _, a := range accesses {
-		place, ok := a.Place.(*ir.Load)
-		if !ok || held[ir.Key(place)] != nil || a.Scope == inside || !ir.Uses(place, loop.Counter) || changes.Changes(place.Addr, nil) ||
-			ir.Risky(place.Addr) && !ir.Risky(ir.PathOf(place.Addr).Root) || !a.Outlives(loop) ||
-			slices.Contains(p.verdicts[loop].Scratch, a.Array.Object) {
-			continue
-		}
-		same := slices.DeleteFunc(slices.Clone(accesses), func(b *model.Access) bool { return !ir.Same(b.Place, place) })
-		written := slices.ContainsFunc(same, func(b *model.Access) bool { return b.Write })
-		if slices.ContainsFunc(same, func(b *model.Access) bool { return b.Write == written && p.Surely(inside, b, 2) }) &&
-			!p.Conflicts(same, accesses, otherName(inside)) {
-			if held[ir.Key(place)] = before.variable("held", place); written {
-				after.set(place, held[ir.Key(place)])
-			}
-		}
-	}
-	return slices.Concat(before.list, ir.ReplaceAll(loop.Body, func(e ir.Expr) ir.Expr {
-		if _, ok := e.(*ir.Load); ok {
-			return held[ir.Key(e)]
-		}
-		return nil
-	}), after.list)
 }

@@ -3,65 +3,15 @@ package plan
 import (
 	"slices"
 
-	"heddle/internal/depend"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
 
-// schedule is how one worker runs a range of a loop's iterations.
-type schedule struct {
-	run   func(lo, hi ir.Expr) []ir.Stmt
-	grain int // a range is best a multiple of this
-	// wide is set if ranges should be as long as can be, and their bounds change no result.
-	wide bool
-}
-
 const (
-	vectorGrain   = 64 // keeps chunks of a flat loop on cache lines of their own
 	streamedGrain = 32
 	shortTrips    = 8 // compilers unroll such a loop
 	maxJammedWork = 100
 )
-
-// schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
-func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
-	if order, ok := p.peeled(s, loop, actual); ok {
-		return order
-	}
-	order := p.scheduleWhole(s, loop, actual)
-	if turned, ok := p.turnedLanes(s, loop, order); ok {
-		return turned
-	}
-	return order
-}
-
-func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
-	v := p.verdict(s, loop)
-	if p.alone {
-		if gangs, ok := p.inGangs(s, loop, asWritten(actual)); ok {
-			return gangs
-		}
-		if strips, ok := p.foldedInStrips(s, actual); ok {
-			return strips
-		}
-	}
-	if !hasLoop(loop.Body...) {
-		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
-		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
-			flat := with(actual, lo, hi, actual.Body...)
-			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body) && !ir.Has[*ir.Assume](loop.Body)
-			return []ir.Stmt{flat}
-		}}
-	}
-	if p.alone && p.prefersLanes(s, loop) {
-		return p.lanes(s, loop)
-	}
-	return asWritten(with(actual, actual.Lo, actual.Hi, p.list(p.Enter(s, actual), actual.Body)...))
-}
-
-func asWritten(loop *ir.For) schedule {
-	return schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(loop, lo, hi, loop.Body...)} }}
-}
 
 // innerLoops describes the innermost loops of a nest.
 type innerLoops struct {
@@ -320,60 +270,4 @@ func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 		return lanes
 	})...)
 	return c.list
-}
-
-// holdAccumulators keeps in a local each element that an innermost loop updates throughout.
-func (p *planner) holdAccumulators(s *model.Scope, list []ir.Stmt, owner *ir.For) (out []ir.Stmt) {
-	for _, stmt := range list {
-		loop, ok := stmt.(*ir.For)
-		switch {
-		case !ok:
-			out = append(out, stmt)
-		case hasLoop(loop.Body...):
-			out = append(out, with(loop, loop.Lo, loop.Hi, p.holdAccumulators(p.Enter(s, loop), loop.Body, owner)...))
-		default:
-			load, body, store := p.heldIn(s, loop)
-			owner.Locals = slices.Concat(owner.Locals, ir.AssignedBeyond(load).Sorted())
-			out = append(out, ir.When(below(loop.Lo, loop.Hi), slices.Concat(load, []ir.Stmt{with(loop, loop.Lo, loop.Hi, body...)}, store))...)
-		}
-	}
-	return out
-}
-
-// heldIn returns a loop's body with variables for its accumulators, and the statements that load and store those.
-func (p *planner) heldIn(s *model.Scope, loop *ir.For) (load, body, store []ir.Stmt) {
-	body = loop.Body
-	for _, place := range p.accumulators(s, loop) {
-		held := ir.NewVar("held", place.Type())
-		load, store = append(load, ir.Set(held, place)), append(store, ir.Set(place, held))
-		body = ir.ReplaceAll(body, replacing(place, held))
-	}
-	return load, body, store
-}
-
-// accumulators returns the places that every iteration of the loop assigns, and that it reaches by no other name.
-func (p *planner) accumulators(s *model.Scope, loop *ir.For) (places []ir.Expr) {
-	accesses := p.Accesses(s, []ir.Stmt{loop})
-	changes := ir.WritesOf([]ir.Stmt{loop})
-	for _, a := range accesses {
-		place, ok := a.Place.(*ir.Load)
-		if !ok || !a.Write || !slices.Contains(loop.Body, ir.Stmt(a.Stmt)) || changes.Changes(place.Addr, nil) ||
-			slices.ContainsFunc(places, func(e ir.Expr) bool { return ir.Same(e, place) }) {
-			continue
-		}
-		if !p.Conflicts([]*model.Access{a}, accesses, otherName(s)) {
-			places = append(places, place)
-		}
-	}
-	return places
-}
-
-// otherName relates accesses that are spelled differently, within one run of the statements in the scope.
-func otherName(s *model.Scope) depend.Relation {
-	return func(a, b *model.Access) string {
-		if ir.Same(a.Place, b.Place) {
-			return ""
-		}
-		return model.Alike(s.Loops())
-	}
 }

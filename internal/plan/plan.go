@@ -30,6 +30,8 @@ type Plan struct {
 	Workers *ir.Var
 	// Worth is the condition, on the region's fixed values, that it is large enough to gain.
 	Worth ir.Expr
+	// Brief is the condition, on the same values, that it may take less time than starting threads.
+	Brief ir.Expr
 	// Loses is set if it cannot gain at any likely size.
 	Loses *ir.Obstacle
 	// Vectors is set if the plan gains from a wider vector unit.

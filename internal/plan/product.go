@@ -35,6 +35,17 @@ func (m *product) ragged() bool {
 	return boundsUse(m.column, m.row.Counter) || boundsUse(m.depth[0], m.row.Counter)
 }
 
+func (m *product) atRow(e, i ir.Expr) ir.Expr { return ir.Bindings{m.row.Counter: i}.In(e) }
+
+func (m *product) rangeAt(loop *ir.For, i ir.Expr) span {
+	return span{m.atRow(loop.Lo, i), m.atRow(loop.Hi, i)}
+}
+
+// allColumns returns the columns of any row.
+func (m *product) allColumns() span {
+	return m.rangeAt(m.column, m.row.Lo).hull(m.rangeAt(m.column, ir.Minus(m.row.Hi, one)))
+}
+
 // singleUpdate returns the body of a loop as one assignment, or nil.
 func singleUpdate(loop *ir.For) *ir.Assign {
 	locals := ir.Bindings{}
@@ -210,7 +221,7 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if m == nil || slices.ContainsFunc(m.depth[1:], func(l *ir.For) bool { return !p.Fixed(trips(l)) }) {
 		return nil
 	}
-	b := p.blocking(m, 0)
+	b := p.blocking(m, 0, ir.Minus(m.allColumns().hi, m.allColumns().lo))
 	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
 	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })
 	if !p.alone {

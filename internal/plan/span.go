@@ -21,6 +21,8 @@ func (s span) nearest(x ir.Expr) ir.Expr { return clamp(x, s.lo, ir.Minus(s.hi, 
 
 func (s span) within(other span) span { return span{greatest(s.lo, other.lo), least(s.hi, other.hi)} }
 
+func (s span) hull(other span) span { return span{least(s.lo, other.lo), greatest(s.hi, other.hi)} }
+
 func (c *code) span(s span) span { return span{c.let("lo", s.lo), c.let("hi", s.hi)} }
 
 // strip returns the part of the span that starts at first and is at most so long.

@@ -161,7 +161,7 @@ func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []
 	strip := c.let("strip", greatest(over(ir.Long(p.size(stripKiB)<<10), rowBytes), one))
 	// The number of slabs does not depend on the workers, since it moves the ends of vector loops.
 	steps := c.let("steps", greatest(over(least(ir.Apply(ir.Times, trips(st.time), lag), over(ir.Long(p.size(cachedKiB)<<10), rowBytes), ir.Long(p.size(stepsInRun)*st.lag), over(size(0), ir.Long(8))), lag), one))
-	wanted := p.chunksFor(c, ir.Apply(ir.Times, work(st.time.Body...), over(steps, ir.Long(2))))
+	wanted := p.chunksFor(c, ir.Apply(ir.Times, midpoint(st.time).In(work(st.time.Body...)), over(steps, ir.Long(2))))
 	slabs := c.let("slabs", clamp(over(size(0), times(steps, lag, ir.Long(4))), one, least(wanted, ir.Long(maxSlabs))))
 	slabs = c.let("slabs", greatest(ir.Apply(ir.And, slabs, ir.Long(-2)), one))
 	seams := zero

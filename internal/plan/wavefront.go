@@ -88,7 +88,7 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 	return build(func(c *code) {
 		rows := c.span(span{outer.Lo, outer.Hi})
 		top, bottom := w.row(rows.lo), w.row(ir.Minus(rows.hi, one))
-		steps := c.span(span{least(top.lo, bottom.lo), greatest(top.hi, bottom.hi)})
+		steps := c.span(top.hull(bottom))
 		c.add(start...)
 		// The rows that cannot be in a block get a band of their own.
 		first := ir.Minus(rows.lo, ir.Long((height-before%height)%height))

@@ -54,9 +54,10 @@ HEDDLE_RARE void heddle_clear_shelves(void) {
         for (i = 0; i < heddle_shelf_slots; i++) heddle_replace_slot(&heddle_store.shelves[shelf].slots[i], 0);
 }
 
-HEDDLE_RARE char *heddle_new_block(long bytes) {
+HEDDLE_RARE char *heddle_new_block(long bytes, long needed) {
     enum { advise_huge_pages = 14 };
-    long slack = bytes >= heddle_huge_page ? heddle_huge_page : 0;
+    /* Clearing a huge page takes longer than a small region. */
+    long slack = needed >= heddle_huge_page / 4 * 3 ? heddle_huge_page : 0;
     char *block;
     if (__atomic_load_n(&heddle_store.mapped, __ATOMIC_RELAXED) + bytes > heddle_most_kept) heddle_clear_shelves();
     block = heddle_map(bytes + slack);
@@ -75,6 +76,7 @@ HEDDLE_RARE char *heddle_new_block(long bytes) {
 /* A block of at least *bytes, which becomes its true size. Null if there is no memory. */
 static char *heddle_take_block(long *bytes) {
     unsigned long *slots = heddle_my_slots(), order = heddle_order(*bytes);
+    long needed = *bytes;
     int i;
     for (i = 0; i < heddle_shelf_slots; i++) {
         unsigned long slot = __atomic_load_n(&slots[i], __ATOMIC_RELAXED);
@@ -85,7 +87,7 @@ static char *heddle_take_block(long *bytes) {
         }
     }
     *bytes = *bytes <= heddle_most_kept ? 1L << order : (*bytes + heddle_huge_page - 1) & -(long)heddle_huge_page;
-    return heddle_new_block(*bytes);
+    return heddle_new_block(*bytes, needed);
 }
 
 /* Shelves a block in an empty slot, or else in place of the smallest. */

@@ -13,6 +13,7 @@ enum {
     heddle_longest_pause = 2000000000,
     heddle_crowd_pause = 1000000, /* between two looks for an idle processor */
     heddle_worth_a_try = 5000000, /* a call this long goes to threads even with no processor idle */
+    heddle_start_cost = 600000,   /* about what loading OpenMP and starting threads takes */
     heddle_long_call = 50000      /* from here on a thread's own clock, a system call, is cheap enough */
 };
 
@@ -23,6 +24,7 @@ struct heddle_pace {
     int running; /* teams have been opened since the last pause */
     long balance;
     long processors;   /* the machine's, not only ours; 0 until needed */
+    long spent;        /* in brief calls, before there were threads */
     long typical_call; /* a moving average; 0 before the first call */
 };
 

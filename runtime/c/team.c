@@ -40,15 +40,27 @@ HEDDLE_ENTRY int heddle_enter(struct heddle_team *team, struct heddle_region *re
     return 1;
 }
 
-/* Whether to wake the workers. On a crowded machine that pays only for a long job, so this may
- * take one chunk off the job and time it. */
-HEDDLE_RARE int heddle_worth_waking(struct heddle_job *job, struct heddle_pace *pace) {
-    long start, left;
-    if (!heddle_crowded(pace)) return 1;
-    start = heddle_now(heddle_thread_clock);
+/* Takes one chunk off the job and runs it. Returns how long the rest should take the caller. */
+HEDDLE_RARE long heddle_sample(struct heddle_job *job, enum heddle_clock clock) {
+    long start = heddle_now(clock);
     job->run(job->frame, job->first++, job->team->scratch);
-    left = job->end - job->first;
-    if (left > 1 && heddle_now(heddle_thread_clock) - start > heddle_worth_a_try / left) return 1;
+    return (heddle_now(clock) - start) * (job->end - job->first);
+}
+
+/* Whether to start the first threads for a brief region. Either this job must repay that,
+ * or such jobs have taken so long that it hardly counts. */
+HEDDLE_RARE int heddle_worth_starting(struct heddle_job *job, struct heddle_pace *pace) {
+    long rest;
+    if (pace->spent >= 10 * heddle_start_cost) return 1;
+    if (job->first > 0) return 0;
+    pace->spent += rest = heddle_sample(job, heddle_wall_clock);
+    return job->end - job->first > 1 && rest > 2 * heddle_start_cost;
+}
+
+/* Whether to wake the workers. On a crowded machine that pays only for a long job. */
+HEDDLE_RARE int heddle_worth_waking(struct heddle_job *job, struct heddle_pace *pace) {
+    if (!heddle_crowded(pace)) return 1;
+    if (heddle_sample(job, heddle_thread_clock) > heddle_worth_a_try && job->end - job->first > 1) return 1;
     heddle_pause(pace, heddle_now(heddle_wall_clock), heddle_crowd_pause);
     return 0;
 }
@@ -71,6 +83,7 @@ static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace, in
     if (!heddle_claim_pace(pace)) return 0;
     if (flags & heddle_short)
         done = job->first == 0 && heddle_admit_short(&heddle_trial, heddle_now(heddle_wall_clock), job->end);
+    if (done && flags & heddle_brief && !pace->typical_call) done = heddle_worth_starting(job, pace);
     done = done && (pace->running || heddle_worth_waking(job, pace)) && heddle_try_crew(job, pace);
     heddle_release_pace(pace);
     return done;

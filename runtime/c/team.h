@@ -36,7 +36,8 @@ struct heddle_team {
 enum {
     heddle_always = 1, /* --ignore-cost: use the threads even where that loses time */
     heddle_uneven = 2, /* chunks differ in cost: hand them out one by one, in rising order */
-    heddle_short = 4   /* its data may fit in one processor's cache */
+    heddle_short = 4,  /* its data may fit in one processor's cache */
+    heddle_brief = 8   /* its whole region may take less time than starting threads */
 };
 
 /* Runs one chunk. `own` is worker_bytes of memory that no other running chunk has. */

@@ -15,10 +15,10 @@ type kernel struct {
 	*Writer
 	Variant
 	layout
-	plan    *plan.Plan
-	buffers []model.Buffer
-	team    *ir.Var
-	aliased ir.VarSet
+	plan        *plan.Plan
+	buffers     []model.Buffer
+	team, brief *ir.Var
+	aliased     ir.VarSet
 
 	name   string
 	params []*ir.Var
@@ -26,17 +26,17 @@ type kernel struct {
 
 // launch is a Share whose body has become a function.
 type launch struct {
-	function string
-	frame    []ir.Expr
-	count    ir.Expr
-	team     ir.Expr
-	short    ir.Expr
-	uneven   bool
+	function     string
+	frame        []ir.Expr
+	count        ir.Expr
+	team         ir.Expr
+	short, brief ir.Expr
+	uneven       bool
 }
 
 // Map implements ir.Stmt.
 func (l *launch) Map(expr func(ir.Expr) ir.Expr, _ func([]ir.Stmt) []ir.Stmt) ir.Stmt {
-	c := &launch{function: l.function, count: expr(l.count), team: expr(l.team), short: expr(l.short), uneven: l.uneven}
+	c := &launch{function: l.function, count: expr(l.count), team: expr(l.team), short: expr(l.short), brief: expr(l.brief), uneven: l.uneven}
 	for _, e := range l.frame {
 		c.frame = append(c.frame, expr(e))
 	}
@@ -75,7 +75,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 // outline writes the function that the runtime calls for each chunk.
 func (k *kernel) outline(share *plan.Share) *launch {
 	body, params := k.function("work", share.Body)
-	l := &launch{function: k.Writer.name("chunk"), count: share.Count, team: k.team, short: share.Short, uneven: share.Uneven}
+	l := &launch{function: k.Writer.name("chunk"), count: share.Count, team: k.team, short: share.Short, brief: k.brief, uneven: share.Uneven}
 	p := k.printer()
 	p.Line("struct %s {", l.function)
 	args := names(params, func(v *ir.Var) string {
@@ -108,7 +108,7 @@ func (k *kernel) start(p *cprint.Printer, l *launch) {
 	}
 	if k.IgnoreCost {
 		flags = append(flags, "heddle_always")
-	} else if !ir.Is(l.short, 0) {
+	} else if flags = append(flags, "("+p.Expr(l.brief)+" ? heddle_brief : 0)"); !ir.Is(l.short, 0) {
 		flags = append(flags, "("+p.Expr(l.short)+" ? heddle_short : 0)")
 	}
 	var values []string

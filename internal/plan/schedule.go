@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"heddle/internal/ir"
+	"heddle/internal/model"
+)
+
+// schedule is how one worker runs a range of a loop's iterations.
+type schedule struct {
+	run   func(lo, hi ir.Expr) []ir.Stmt
+	grain int // a range is best a multiple of this
+	// wide is set if ranges should be as long as can be, and their bounds change no result.
+	wide bool
+}
+
+// vectorGrain keeps chunks of a flat loop on cache lines of their own.
+const vectorGrain = 64
+
+// schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
+func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
+	if order, ok := p.peeled(s, loop, actual); ok {
+		return order
+	}
+	order := p.scheduleWhole(s, loop, actual)
+	if turned, ok := p.turnedLanes(s, loop, order); ok {
+		return turned
+	}
+	return order
+}
+
+func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
+	if p.alone {
+		rest := func() schedule {
+			if p.verdict(s, loop).InMemory { // if its scratch is large, all of it is left over
+				return p.scheduleUnmasked(s, loop, actual)
+			}
+			return asWritten(actual)
+		}
+		if gangs, ok := p.inGangs(s, loop, rest); ok {
+			return gangs
+		}
+		if strips, ok := p.foldedInStrips(s, actual); ok {
+			return strips
+		}
+	}
+	return p.scheduleUnmasked(s, loop, actual)
+}
+
+func (p *planner) scheduleUnmasked(s *model.Scope, loop, actual *ir.For) schedule {
+	v := p.verdict(s, loop)
+	if !hasLoop(loop.Body...) {
+		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
+		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
+			flat := with(actual, lo, hi, actual.Body...)
+			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body) && !ir.Has[*ir.Assume](loop.Body)
+			return []ir.Stmt{flat}
+		}}
+	}
+	if p.alone && p.prefersLanes(s, loop) {
+		return p.lanes(s, loop)
+	}
+	return asWritten(with(actual, actual.Lo, actual.Hi, p.list(p.Enter(s, actual), actual.Body)...))
+}
+
+func asWritten(loop *ir.For) schedule {
+	return schedule{grain: 1, run: func(lo, hi ir.Expr) []ir.Stmt { return []ir.Stmt{with(loop, lo, hi, loop.Body...)} }}
+}
