@@ -3,7 +3,6 @@ package test
 import (
 	"bytes"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,24 +20,17 @@ import (
 //	expect: serial     it is dependent, or its guard fails
 //	expect: any        nothing
 func TestCases(t *testing.T) {
-	files, err := filepath.Glob("testdata/cases/*.c")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
-	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".c"), func(t *testing.T) {
-			t.Parallel()
-			build := testkit.Build{Source: file, Options: []string{"--ignore-cost"}, Flags: []string{"-O2", "-ffp-contract=off"}}
-			for _, route := range []testkit.Route{testkit.CC, testkit.Parallelize} {
-				t.Run(string(route), func(t *testing.T) {
-					if _, err := build.Compare(route); err != nil {
-						t.Error(err)
-					}
-				})
-			}
-			t.Run("mark", func(t *testing.T) { checkMark(t, build) })
-		})
-	}
+	eachProgram(t, "cases", func(t *testing.T, file string) {
+		build := testkit.Build{Source: file, Options: []string{"--ignore-cost"}, Flags: []string{"-O2", "-ffp-contract=off"}}
+		for _, route := range []testkit.Route{testkit.CC, testkit.Parallelize} {
+			t.Run(string(route), func(t *testing.T) {
+				if _, err := build.Compare(route); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		t.Run("mark", func(t *testing.T) { checkMark(t, build) })
+	})
 }
 
 var markPattern = regexp.MustCompile(`expect: (parallel|serial|any)\b`)

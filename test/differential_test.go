@@ -120,8 +120,12 @@ type batch struct {
 }
 
 func (b batch) compare(nests ...nestgen.Nest) (testkit.Trace, error) {
+	return b.compareProgram(nestgen.Program(nests...))
+}
+
+func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	build := testkit.Build{
-		Source:   testkit.WriteFile(b.t, b.dir, "nests.c", nestgen.Program(nests...)),
+		Source:   testkit.WriteFile(b.t, b.dir, "nests.c", text),
 		Compiler: b.way.compiler,
 		Options:  strings.Fields(b.way.options),
 		Flags:    strings.Fields(b.way.flags),

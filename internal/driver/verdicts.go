@@ -139,6 +139,11 @@ func (j *job) planned(r *candidate) {
 			continue
 		}
 		loop.Parallel = loop.Parallel || chosen.Parallel[site]
+		for i, reason := range loop.Reasons {
+			if reason.Code == "dependence" && len(chosen.Notes[site]) > 0 { // the plan lives with it
+				loop.Reasons[i].Help = ""
+			}
+		}
 		loop.Knobs = chosen.Knobs[site]
 		for _, n := range chosen.Notes[site] {
 			if !slices.ContainsFunc(loop.Reasons, func(r report.Reason) bool { return r.Message == n.Message }) {

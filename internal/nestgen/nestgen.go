@@ -69,6 +69,9 @@ func (n Nest) Standalone() string { return Program(n) + "\n" + harnessBody }
 // String returns the nest and its calls, without the harness.
 func (n Nest) String() string { return strings.TrimPrefix(Program(n), harnessHeader) }
 
+// WithHeader turns what String returned back into a Program.
+func WithHeader(text string) string { return harnessHeader + text }
+
 type shape struct {
 	name   string
 	weight int

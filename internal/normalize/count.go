@@ -86,6 +86,9 @@ func (c *counter) count(form loopForm) ([]ir.Stmt, *ir.Obstacle) {
 	it.list(form.after)
 	t := trips{it: it, site: form.site, k: ir.NewVar("k", ir.I64), inductions: it.inductions()}
 	if !t.solve(cond) {
+		if declaredIn(body).UsedIn(form.cond) { // it is spelled with temporaries
+			return nil, uncounted("its test is not a counter against a fixed bound")
+		}
 		return nil, uncounted("'%s' is not a counter against a fixed bound", ir.Describe(form.cond))
 	}
 	if ring := it.rotation(); ring != nil && len(form.before) == 0 && len(slices.Collect(ir.Stmts(body))) <= maxRotated {

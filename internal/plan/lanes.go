@@ -19,7 +19,7 @@ type innerLoops struct {
 	jumps       int  // accesses that leave the cache line in each of their iterations
 	outerJumps  int  // and those that would, if the outer loop were innermost
 	work        int64
-	betterLanes bool // a loop in between suits lanes better
+	betterLanes bool // a loop in between suits vectors better
 }
 
 func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *innerLoops) {
@@ -29,7 +29,7 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 		case !ok:
 			p.survey(model.Sometimes(s), slices.Concat(lists...), outer, found)
 		case hasLoop(loop.Body...):
-			found.betterLanes = found.betterLanes || p.prefersLanes(s, loop) || p.holdsProduct(s, loop)
+			found.betterLanes = found.betterLanes || p.prefersLanes(s, loop) || p.holdsProduct(s, loop) || p.skewOf(s, loop) >= 0
 			p.survey(p.Enter(s, loop), loop.Body, outer, found)
 		default:
 			v := p.verdict(s, loop)

@@ -74,8 +74,8 @@ type planner struct {
 	given, consulted Knobs
 	verdicts         map[*ir.For]*depend.Verdict
 	fusedInto        map[*ir.Site][]*ir.Site
-	// reorders is set if it does not matter which failing library call comes last, and nothing stops the loop.
-	reorders bool
+	// stops is set if the region tests an assumption as it runs.
+	stops bool
 	// alone is set while planning the code of one worker.
 	alone bool
 	// shared is the loop whose iterations that worker has.
@@ -127,13 +127,7 @@ func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.
 		fusedInto: map[*ir.Site][]*ir.Site{},
 		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}, Knobs: map[*ir.Site]Knobs{}},
 	}
-	var errno ir.Errno
-	for e := range ir.Exprs(m.Body) {
-		if call, ok := e.(*ir.Intrinsic); ok {
-			errno |= call.Errno
-		}
-	}
-	p.reorders = errno != ir.DomainError|ir.RangeError && !ir.Has[*ir.Assume](m.Body)
+	p.stops = ir.Has[*ir.Assume](m.Body)
 	body, placed := p.placeAggregates(p.list(m.Top, m.Body), false)
 	if !placed || !ir.Has[*Share](body) || !p.Restructured && !p.IgnoreCost && p.mostlyInTurn(body) {
 		return nil
@@ -200,14 +194,21 @@ func byOneWorker[T any](p *planner, f func() T) T {
 	return f()
 }
 
-// mayReorder reports whether the nest's iterations may run in another order than they are written.
-func (p *planner) mayReorder(nest *ir.For) bool {
-	for loop := range ir.Each[*ir.For]([]ir.Stmt{nest}) {
+// mayReorder reports whether the iterations of the nests may run in another order than they are written.
+// They may not if it matters which failing library call comes last, or if something stops the region.
+func (p *planner) mayReorder(nests ...ir.Stmt) bool {
+	for loop := range ir.Each[*ir.For](nests) {
 		if loop.Site != nil && loop.Site.Advice.Serial {
 			return false
 		}
 	}
-	return p.reorders
+	var errno ir.Errno
+	for e := range ir.Exprs(nests) {
+		if call, ok := e.(*ir.Intrinsic); ok {
+			errno |= call.Errno
+		}
+	}
+	return !p.stops && errno != ir.DomainError|ir.RangeError
 }
 
 func (p *planner) note(loop *ir.For, code, format string, args ...any) {

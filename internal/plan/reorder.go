@@ -154,7 +154,7 @@ func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {
 	a, _ := first.(*ir.For)
 	b, _ := second.(*ir.For)
 	if a == nil || b == nil || !ir.Same(a.Lo, b.Lo) || !ir.Same(a.Hi, b.Hi) || ir.Risky(a.Lo) || ir.Risky(a.Hi) ||
-		depth(a) != depth(b) || !p.mayReorder(a) || !p.mayReorder(b) || !p.verdict(s, a).Free() || !p.verdict(s, b).Free() ||
+		depth(a) != depth(b) || !p.mayReorder(a, b) || !p.verdict(s, a).Free() || !p.verdict(s, b).Free() ||
 		p.holdsProduct(s, a) || p.holdsProduct(s, b) || p.prefersLanes(s, a) != p.prefersLanes(s, b) {
 		return nil
 	}

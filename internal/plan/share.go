@@ -101,7 +101,9 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 		c.set(hi, loop.Hi)
 		c.when(below(lo, hi), func(c *code) {
 			n := ir.Minus(hi, lo)
-			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), p.grain(order.grain)))
+			grain := p.grain(order.grain)
+			grain = ir.Choose(below(n, grain), one, grain) // too few for lanes may still be enough for threads
+			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), grain))
 			c.set(h.count, ir.CeilDiv(n, size))
 			first := h.start.let("first", ir.Plus(lo, times(h.chunk, size)))
 			iterations := order.run(first, h.start.let("end", least(ir.Plus(first, size), hi)))

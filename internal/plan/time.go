@@ -46,7 +46,7 @@ func (p *planner) pipelines(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 	}
 	for len(list) > 0 {
 		n := 1
-		for n < min(len(list), maxStages) && isSweep(list[n-1]) && isSweep(list[n]) {
+		for n < min(len(list), maxStages) && isSweep(list[n-1]) && isSweep(list[n]) && p.mayReorder(list[:n+1]...) {
 			n++
 		}
 		run := list[:n]

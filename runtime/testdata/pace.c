@@ -55,3 +55,12 @@ SCENARIO(idle_machine) {
     take_census(2, 0);
     CHECK(heddle_pace.running == (workers() > 1));
 }
+
+SCENARIO(brief_regions) {
+    struct census census = {pthread_self(), 0, {0}};
+    heddle_pace.processors = LONG_MAX;
+    CHECK(take_census(2, heddle_brief) == 0 && !heddle_pace.running);
+    run_region(&region, work_for_a_millisecond, &census, 100, heddle_brief);
+    for (long i = 0; i < 100; i++) CHECK(census.runs[i] == 1);
+    CHECK(heddle_pace.running == (workers() > 1));
+}
