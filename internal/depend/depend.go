@@ -224,7 +224,9 @@ func (d Analysis) explain(a, b *model.Access, o *model.Object, accesses []*model
 	}
 	d.Reassociate = true
 	if _, sums := d.tally(o, accesses); sums {
-		obstacle.Code, obstacle.Help = "reduction", reassociateHelp
+		obstacle.Code, obstacle.Help, obstacle.Places = "reduction", reassociateHelp, places(a, b)
+		obstacle.Message = fmt.Sprintf("several iterations add to one element of '%s', a floating-point sum whose rounding depends on its order", o.Name)
+		return obstacle
 	}
 	if may == "" {
 		may = "is "

@@ -41,7 +41,7 @@ func (d Analysis) accumulation(value, place ir.Expr) (ir.Expr, *combiner) {
 		case *ir.Cond:
 			valid = len(along) == 2 && !ir.Uses(e.If, place)
 		case *ir.Intrinsic:
-			valid = valid && e.T == t && slices.Contains([]string{"fmin", "fmax", "fminf", "fmaxf"}, e.Name) && agree(combiner{intrinsic: e.Name}) &&
+			valid = valid && e.T == t && takesExtreme(e) && agree(combiner{intrinsic: e.Name}) &&
 				(d.Reassociate || slices.ContainsFunc(e.Args, isMagnitude)) // they may return either of -0 and +0
 		case *ir.Binary:
 			op := e.Op
@@ -75,6 +75,11 @@ func (d Analysis) accumulation(value, place ir.Expr) (ir.Expr, *combiner) {
 		return nil, nil
 	}
 	return value, found
+}
+
+func takesExtreme(e ir.Expr) bool {
+	call, ok := e.(*ir.Intrinsic)
+	return ok && slices.Contains([]string{"fmin", "fmax", "fminf", "fmaxf"}, call.Name)
 }
 
 func isMagnitude(e ir.Expr) bool {

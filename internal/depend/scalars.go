@@ -67,6 +67,12 @@ func (d Analysis) explainScalar(x *ir.Var, body []ir.Stmt, accesses []*model.Acc
 	}
 	d.Reassociate = true
 	if _, regrouped := d.reduction(x, body); regrouped != nil {
+		if write != nil && takesExtreme(write.Stmt.Value) {
+			return &ir.Obstacle{
+				Code: "reduction", Message: fmt.Sprintf("'%s' is found by fmin or fmax, which may return either of -0 and +0, depending on their order", x.Name),
+				Help: "write it as a comparison, or give --reassociate", Places: places(write),
+			}
+		}
 		return &ir.Obstacle{
 			Code: "reduction", Message: fmt.Sprintf("'%s' is a floating-point reduction, whose rounding depends on its order", x.Name),
 			Help: reassociateHelp, Places: places(write),

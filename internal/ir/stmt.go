@@ -93,7 +93,7 @@ type (
 		// These are set only by plans.
 		Step   Expr // nil for 1
 		Vector bool // no iteration depends on another
-		Unroll int  // the loop is to be unrolled this many times
+		Unroll int  // the loop is to be unrolled this many times, and the one around it not vectorized
 	}
 	// Block is a list that an Exit can leave.
 	Block struct {

@@ -76,6 +76,8 @@ func independence(l Loop) string {
 		return "has independent iterations, under a run-time check"
 	case l.Parallel:
 		return "keeps the order of its dependent iterations, inside a parallel nest"
+	case len(l.Knobs) > 0:
+		return "keeps the order of its dependent iterations, and the work within it is rearranged"
 	}
 	return "may have iterations that depend on each other"
 }

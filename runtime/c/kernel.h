@@ -29,11 +29,13 @@ HEDDLE_INLINE long heddle_times(long x, long y) {
 #ifdef __clang__
 #define HEDDLE_FOR_COMPILER(gcc, clang) __attribute__(clang)
 #define HEDDLE_INDEPENDENT /* clang's pragma would also let it regroup sums */
+#define HEDDLE_KEEP_SCALAR
 #define HEDDLE_NO_FUSING _Pragma("clang fp contract(off)")
 #define HEDDLE_MAY_TRAP _Pragma("clang fp exceptions(maytrap)")
 #else
 #define HEDDLE_FOR_COMPILER(gcc, clang) __attribute__(gcc)
 #define HEDDLE_INDEPENDENT _Pragma("GCC ivdep")
+#define HEDDLE_KEEP_SCALAR __asm__ __volatile__(""); /* or it takes vectors apart to add their lanes in order */
 #define HEDDLE_NO_FUSING
 #define HEDDLE_MAY_TRAP
 #endif

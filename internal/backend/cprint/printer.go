@@ -169,6 +169,7 @@ func (p *Printer) loop(s *ir.For) {
 	}
 	switch {
 	case s.Unroll > 0:
+		p.Line("HEDDLE_KEEP_SCALAR")
 		p.Line("#pragma GCC unroll %d", s.Unroll)
 	case s.Vector:
 		p.Line("HEDDLE_INDEPENDENT")

@@ -72,6 +72,9 @@ func (w *Writer) attributes(v Variant, body []ir.Stmt) string {
 	if v.mayFuseUnasked(w.Target) && multipliesComplex(body) { // a barrier cannot reach inside the product
 		name, options = name+"_SCALAR", append(options, "no-tree-vectorize", "no-tree-loop-vectorize", "no-tree-slp-vectorize")
 	}
+	if v.VectorBytes == 64 && loadsNarrowIntegers(body) { // gcc 12 crashes on a masked minimum of those that it takes straight from memory
+		name, options = name+"_NARROW", append(options, "no-tree-ter")
+	}
 	target := func(features ...string) string {
 		if features == nil {
 			return ""
@@ -90,6 +93,15 @@ func (w *Writer) attributes(v Variant, body []ir.Stmt) string {
 // mayFuseUnasked reports whether gcc's vectorizer could fuse multiply-adds that must stay apart.
 func (v Variant) mayFuseUnasked(target toolchain.Target) bool {
 	return v.keepsProducts(target) && (v.VectorBytes == 64 || target.Defines("__FMA__") || target.Defines("__aarch64__"))
+}
+
+func loadsNarrowIntegers(body []ir.Stmt) bool {
+	for e := range ir.Exprs(body) {
+		if place, ok := e.(*ir.Load); ok && place.T.IsInteger() && place.T.Size <= 2 {
+			return true
+		}
+	}
+	return false
 }
 
 func multipliesComplex(body []ir.Stmt) bool {
