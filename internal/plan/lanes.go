@@ -235,6 +235,9 @@ func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 				nested := ir.MapLists(list[0], func(l []ir.Stmt) []ir.Stmt { return walk(l, run) })
 				if inner, ok := nested.(*ir.For); ok {
 					inner.Locals = nil
+					if original := list[0].(*ir.For); k.jammed && !hasLoop(original.Body...) {
+						inner.Body = append(k.fetchNextRows(first, original), inner.Body...)
+					}
 					if t := k.turnings[list[0].(*ir.For)]; t != nil {
 						out = append(out, t.wholeBlocks(first, inner, func(l ir.Expr) ir.Bindings { return substituted(bindings, lane, l) })...)
 					}
@@ -270,4 +273,30 @@ func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 		return lanes
 	})...)
 	return c.list
+}
+
+// fetchNextRows asks for the rows of the next lanes, one in each iteration of an inner loop along them.
+// The processor does not follow so many short streams by itself.
+func (k sinking) fetchNextRows(first ir.Expr, inner *ir.For) (hints []ir.Stmt) {
+	if shortAndFixed(trips(inner)) {
+		return nil
+	}
+	row := ir.Plus(first, ir.Long(k.width), ir.Apply(ir.And, inner.Counter, ir.Long(k.width-1)))
+	own, seen := ir.WritesOf(k.loop.Body).Vars, map[string]bool{}
+	for loop := range ir.Each[*ir.For](k.loop.Body) {
+		delete(own, loop.Counter)
+	}
+	for a := range ir.Each[*ir.Assign](inner.Body) {
+		for e := range ir.Nodes(a.Value) {
+			place, ok := e.(*ir.Load)
+			if !ok || ir.Risky(place.Addr) || own.UsedIn(place) || !ir.Uses(place, k.loop.Counter) || !contiguous(place, inner.Counter) ||
+				jumps(k.loop.Counter, ir.Set(place, place)) == 0 {
+				continue
+			}
+			if root := ir.Key(ir.PathOf(place.Addr).Root); !seen[root] {
+				seen[root], hints = true, append(hints, &ir.Prefetch{Addr: ir.Bindings{k.loop.Counter: row}.In(place.Addr)})
+			}
+		}
+	}
+	return hints
 }
