@@ -182,3 +182,21 @@ func joined(op ir.Op, all, term ir.Expr) ir.Expr {
 	}
 	return ir.Apply(op, all, term)
 }
+
+// tidied gathers like terms in subscripts and bounds.
+func tidied(list []ir.Stmt) []ir.Stmt {
+	var tidy func(e ir.Expr) ir.Expr
+	tidy = func(e ir.Expr) ir.Expr {
+		e = ir.MapOperands(e, tidy)
+		if o, ok := e.(*ir.Offset); ok {
+			return &ir.Offset{Base: o.Base, Index: ir.Tidy(o.Index), Stride: o.Stride}
+		}
+		return e
+	}
+	return ir.Rewrite(ir.ReplaceAll(list, tidy), func(s ir.Stmt) []ir.Stmt {
+		if loop, ok := s.(*ir.For); ok {
+			s = with(loop, ir.Tidy(loop.Lo), ir.Tidy(loop.Hi), loop.Body...)
+		}
+		return []ir.Stmt{s}
+	})
+}

@@ -10,7 +10,8 @@ import (
 
 // A panel is a run of iterations of a dependent loop, as in a factorization or a triangular solve.
 // Most of its accumulation needs nothing that the panel computes, and can run ahead of it; or
-// nothing in the panel needs it, and it can run afterwards. That part runs for the whole panel at once, mostly as a product.
+// nothing in the panel needs it, and it can run afterwards. That part runs for the whole
+// panel at once, mostly as a product.
 type panel struct {
 	*planner
 	top    *model.Scope // of the loop over panels

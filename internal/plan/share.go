@@ -102,7 +102,9 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 		c.when(below(lo, hi), func(c *code) {
 			n := ir.Minus(hi, lo)
 			grain := p.grain(order.grain)
-			grain = ir.Choose(below(n, grain), one, grain) // too few for lanes may still be enough for threads
+			if !order.wide { // too few for lanes may still be enough for threads
+				grain = ir.Choose(below(n, grain), one, grain)
+			}
 			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), grain))
 			c.set(h.count, ir.CeilDiv(n, size))
 			first := h.start.let("first", ir.Plus(lo, times(h.chunk, size)))
