@@ -60,6 +60,18 @@ func TestTransformations(t *testing.T) {
 	}
 }
 
+// A test between two long counters marks no boundary, and must not cost the loop its lanes.
+func TestPairsHaveNoBoundary(t *testing.T) {
+	t.Parallel()
+	loops, err := testkit.Build{Source: filepath.Join("..", "bench", "programs", "argon_forces.c"), Flags: []string{"-O2"}}.Explain()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if codes := codesOf(loops, "forces"); !slices.Contains(codes, "lanes") || slices.Contains(codes, "boundary") {
+		t.Errorf("the reasons are %v, want lanes and no boundary", codes)
+	}
+}
+
 // TestOtherVectorUnits runs the transformations with narrower vectors than the machine's, and on Arm.
 func TestOtherVectorUnits(t *testing.T) {
 	for name := range transformed {
@@ -147,10 +159,7 @@ func TestStaleCallee(t *testing.T) {
 	}
 }
 
-// checkTransformed checks that a loop of the function has the reason code, and that the function ran on threads.
-func checkTransformed(t *testing.T, loops []report.Loop, trace testkit.Trace, function, code string) {
-	t.Helper()
-	var codes []string
+func codesOf(loops []report.Loop, function string) (codes []string) {
 	for _, loop := range loops {
 		if loop.Function == function {
 			for _, reason := range loop.Reasons {
@@ -158,6 +167,13 @@ func checkTransformed(t *testing.T, loops []report.Loop, trace testkit.Trace, fu
 			}
 		}
 	}
+	return codes
+}
+
+// checkTransformed checks that a loop of the function has the reason code, and that the function ran on threads.
+func checkTransformed(t *testing.T, loops []report.Loop, trace testkit.Trace, function, code string) {
+	t.Helper()
+	codes := codesOf(loops, function)
 	if !slices.Contains(codes, code) {
 		t.Errorf("%s has the reasons %v, want %s among them", function, codes, code)
 	}

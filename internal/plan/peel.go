@@ -43,7 +43,10 @@ func (p *planner) peeled(s *model.Scope, loop, actual *ir.For) (schedule, bool) 
 		return schedule{}, false
 	}
 	p.restructured(s, loop, "boundary", "its ends run apart, so that the rest needs no test for them")
-	middle := p.scheduleWhole(s, simple, simpleActual)
+	middle, ends := p.scheduleWhole(s, simple, simpleActual), asWritten(actual)
+	if hasLoop(loop.Body...) { // if the inner loops turn out long, the ends are all there is
+		ends = p.scheduleWhole(s, loop, actual)
+	}
 	return schedule{grain: middle.grain, run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
 			whole := c.span(span{lo, greatest(lo, hi)})
@@ -53,7 +56,7 @@ func (p *planner) peeled(s *model.Scope, loop, actual *ir.For) (schedule, bool) 
 				c.set(inside.hi, clamp(in.hi, inside.lo, whole.hi))
 			})
 			c.around(whole, inside,
-				func(c *code, end span) { c.add(with(actual, end.lo, end.hi, actual.Body...)) },
+				func(c *code, end span) { c.add(ends.run(end.lo, end.hi)...) },
 				func(c *code) { c.add(middle.run(inside.lo, inside.hi)...) })
 		})
 	}}, true
@@ -167,7 +170,8 @@ func (in *interior) require(p ir.Poly) bool {
 	for _, inner := range slices.Backward(in.inner) {
 		slope, rest := p.Split(inner.Counter)
 		rate, fixed := slope.Constant()
-		if !fixed {
+		// A test such as j != i, over as long a range as the loop's own, leaves no interior.
+		if !fixed || rate != 0 && ir.Same(inner.Hi, in.loop.Hi) {
 			return false
 		}
 		worst := inner.Lo
