@@ -74,6 +74,16 @@ func Replace(e Expr, f func(Expr) Expr) Expr {
 	return MapOperands(e, func(x Expr) Expr { return Replace(x, f) })
 }
 
+// Replacing is the argument for Replace that puts one expression for another.
+func Replacing(old, with Expr) func(Expr) Expr {
+	return func(e Expr) Expr {
+		if Same(e, old) {
+			return with
+		}
+		return nil
+	}
+}
+
 // ReplaceAll applies Replace to every expression in the statements.
 func ReplaceAll(list []Stmt, f func(Expr) Expr) []Stmt {
 	out := make([]Stmt, len(list))

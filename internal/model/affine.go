@@ -310,7 +310,8 @@ func (c *clause) defineQuotient(e *ir.Binary) string {
 // wrapped describes a remainder exactly where it wraps round at most once, as on a periodic grid.
 func (c *clause) wrapped(e *ir.Binary, by string) string {
 	within := c.remainderRange(e, by)
-	if trial := (clause{m: c.m, scope: c.scope}); trial.value(e.X) == "" || trial.inexact || trial.branches > 0 {
+	trial := clause{m: c.m, scope: c.scope}
+	if trial.value(e.X); trial.inexact || trial.branches > 0 {
 		return within
 	}
 	c.branches += 2

@@ -90,12 +90,7 @@ func unrollPhases(body []ir.Stmt) []ir.Stmt {
 
 // walks reports whether a place uses a counter outside one part.
 func walks(place, part ir.Expr, counter *ir.Var) bool {
-	return ir.Uses(ir.Replace(place, func(e ir.Expr) ir.Expr {
-		if ir.Same(e, part) {
-			return ir.Zero(e.Type())
-		}
-		return nil
-	}), counter)
+	return ir.Uses(ir.Replace(place, ir.Replacing(part, ir.Zero(part.Type()))), counter)
 }
 
 // holdSwapped keeps in variables the pointers in memory that each iteration stores, such as the

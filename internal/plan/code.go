@@ -143,16 +143,6 @@ func storesOf(list []ir.Stmt) (places []*ir.Load) {
 	return places
 }
 
-// replacing is the argument for ir.Replace that puts one expression for another.
-func replacing(old, with ir.Expr) func(ir.Expr) ir.Expr {
-	return func(e ir.Expr) ir.Expr {
-		if ir.Same(e, old) {
-			return with
-		}
-		return nil
-	}
-}
-
 // substituted returns bindings with a value for one variable within each.
 func substituted(bindings ir.Bindings, v *ir.Var, value ir.Expr) ir.Bindings {
 	out := ir.Bindings{}

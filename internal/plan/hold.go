@@ -32,7 +32,7 @@ func (p *planner) heldIn(s *model.Scope, loop *ir.For) (load, body, store []ir.S
 	for _, place := range p.accumulators(s, loop) {
 		held := ir.NewVar("held", place.Type())
 		load, store = append(load, ir.Set(held, place)), append(store, ir.Set(place, held))
-		body = ir.ReplaceAll(body, replacing(place, held))
+		body = ir.ReplaceAll(body, ir.Replacing(place, held))
 	}
 	return load, body, store
 }

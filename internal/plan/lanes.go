@@ -219,6 +219,15 @@ type sinking struct {
 	turnings map[*ir.For]*turning // for the inner loops that run on panes
 }
 
+// own returns the variables that each lane assigns. The counters of inner loops are common to all.
+func (k sinking) own() ir.VarSet {
+	assigned := ir.WritesOf(k.loop.Body).Vars
+	for inner := range ir.Each[*ir.For](k.loop.Body) {
+		delete(assigned, inner.Counter)
+	}
+	return assigned
+}
+
 // run returns count iterations of the loop from first on, with the loop over them innermost.
 // A local that must last from one such loop to the next gets a copy for each lane.
 func (k sinking) run(first, count ir.Expr) []ir.Stmt {
@@ -252,10 +261,7 @@ func (k sinking) run(first, count ir.Expr) []ir.Stmt {
 		}
 		return out
 	}
-	assigned := ir.WritesOf(loop.Body).Vars
-	for inner := range ir.Each[*ir.For](loop.Body) {
-		delete(assigned, inner.Counter)
-	}
+	assigned := k.own()
 	walk(loop.Body, func(run []ir.Stmt) ir.Stmt {
 		for _, v := range ir.ReadFirst(run).Sorted() {
 			if assigned[v] && bindings[v] == nil {
@@ -282,10 +288,7 @@ func (k sinking) fetchNextRows(first ir.Expr, inner *ir.For) (hints []ir.Stmt) {
 		return nil
 	}
 	row := ir.Plus(first, ir.Long(k.width), ir.Apply(ir.And, inner.Counter, ir.Long(k.width-1)))
-	own, seen := ir.WritesOf(k.loop.Body).Vars, map[string]bool{}
-	for loop := range ir.Each[*ir.For](k.loop.Body) {
-		delete(own, loop.Counter)
-	}
+	own, seen := k.own(), map[string]bool{}
 	for a := range ir.Each[*ir.Assign](inner.Body) {
 		for e := range ir.Nodes(a.Value) {
 			place, ok := e.(*ir.Load)

@@ -148,7 +148,7 @@ func (b *panel) sumAhead(s *model.Scope, before []ir.Stmt, loop *ir.For) []ir.St
 	if sum == nil {
 		return []ir.Stmt{loop}
 	}
-	early := with(loop, loop.Lo, split, b.move(sum, ir.Replace(update.Value, replacing(update.To, sum))))
+	early := with(loop, loop.Lo, split, b.move(sum, ir.Replace(update.Value, ir.Replacing(update.To, sum))))
 	early.Locals = nil
 	late := with(loop, greatest(loop.Lo, split), loop.Hi, loop.Body...)
 	if start != update.To {
