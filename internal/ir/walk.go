@@ -359,3 +359,14 @@ func Terms(op Op, e Expr) []Expr {
 	}
 	return []Expr{e}
 }
+
+// Conjuncts returns the conditions that must all hold for cond to, in order of evaluation.
+func Conjuncts(cond Expr) (parts []Expr) {
+	if not, ok := cond.(*Unary); ok && not.Op == Not {
+		for _, part := range Terms(OrElse, not.X) {
+			parts = append(parts, Prefix(Not, part))
+		}
+		return parts
+	}
+	return Terms(AndAlso, cond)
+}

@@ -97,7 +97,7 @@ func (m *Model) Enter(outer *Scope, loop *ir.For) *Scope {
 // Under returns the scope in which a condition holds.
 func (m *Model) Under(outer *Scope, cond ir.Expr) *Scope {
 	s := &Scope{Parent: outer, cond: cond, branches: outer.branches}
-	for _, part := range conjuncts(cond) {
+	for _, part := range ir.Conjuncts(cond) {
 		c := clause{m: m, scope: s}
 		text, ok := c.condition(part)
 		if !ok || s.branches+c.branches > maxBranches || c.inexact && c.branches > 0 {
@@ -113,16 +113,6 @@ func (m *Model) Under(outer *Scope, cond ir.Expr) *Scope {
 // Sometimes returns a scope that control reaches an unknown number of times.
 func Sometimes(outer *Scope) *Scope {
 	return &Scope{Parent: outer, uncertain: true, branches: outer.branches}
-}
-
-func conjuncts(cond ir.Expr) (parts []ir.Expr) {
-	if not, ok := cond.(*ir.Unary); ok && not.Op == ir.Not {
-		for _, part := range ir.Terms(ir.OrElse, not.X) {
-			parts = append(parts, ir.Prefix(ir.Not, part))
-		}
-		return parts
-	}
-	return ir.Terms(ir.AndAlso, cond)
 }
 
 // A visitor sees the parts of statements in order of evaluation, each with its scope.

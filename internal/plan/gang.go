@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
+	"heddle/internal/depend"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
@@ -48,11 +50,11 @@ func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
 func (p *planner) inGangs(s *model.Scope, loop *ir.For, leftOver func() schedule) (schedule, bool) {
 	v := p.verdict(s, loop)
 	n, fixed := ir.IntValue(trips(loop))
-	if !v.Likely() || len(v.Folds) > 0 || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
+	if !v.Likely() || slices.ContainsFunc(v.Folds, func(f depend.Fold) bool { return len(f.Vars) > 1 }) || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
 		fixed && n < 16 || len(slices.Collect(ir.Stmts(loop.Body))) > maxGangStatements {
 		return schedule{}, false
 	}
-	if straight := withoutShortLoops(loop); hasLoop(straight.Body...) && len(slices.Collect(ir.Stmts(straight.Body))) <= maxGangStatements {
+	if straight := withoutShortLoops(withWindowsShifted(loop)); hasLoop(straight.Body...) && len(slices.Collect(ir.Stmts(straight.Body))) <= maxGangStatements {
 		if loop = straight; !p.verdict(s, loop).Likely() {
 			return schedule{}, false
 		}
@@ -61,19 +63,22 @@ func (p *planner) inGangs(s *model.Scope, loop *ir.For, leftOver func() schedule
 	if allowed == 0 {
 		return schedule{}, false
 	}
-	body := flatten(p.holdElements(s, loop))
+	body, once := p.holdRows(s, loop, p.holdElements(s, loop))
+	body, merge := foldByLane(body, v.Folds)
+	body = flatten(body)
 	bytes := 4
 	for a := range ir.Each[*ir.Assign](body) {
 		bytes = max(bytes, widestValue(a.Value), int(a.To.Type().Size))
 	}
-	g := &gang{counter: loop.Counter, lanes: p.Machine.VectorBytes / min(bytes, 8), varying: ir.VarSet{loop.Counter: true}}
+	g := &gang{counter: loop.Counter, lanes: p.Machine.VectorBytes / min(bytes, 8), varying: ir.VarSet{loop.Counter: true}, merge: merge, once: once}
+	maps.Copy(g.varying, merge.parts)
 	g.maskType = ir.Type{Kind: ir.Int, Size: uint8(min(bytes, 8))}.Vector(g.lanes)
 	strands := 1
 	if hasLoop(loop.Body...) && (allowed == maxPerLane || g.lanes < 8) {
 		strands = p.size(maskedVectors)
 	}
 	width := strands * g.lanes
-	fits, ok := p.laneCopies(g, loop, width)
+	fits, ok := p.laneCopies(g, p.verdicts[loop].Scratch, body, width)
 	if !ok {
 		return schedule{}, false
 	}
@@ -123,6 +128,50 @@ func withoutShortLoops(loop *ir.For) *ir.For {
 	return loop
 }
 
+// withWindowsShifted counts from the outer counter in each inner loop whose range slides with it, so that all lanes have one range.
+func withWindowsShifted(loop *ir.For) *ir.For {
+	changed := false
+	body := ir.Rewrite(loop.Body, func(s ir.Stmt) []ir.Stmt {
+		inner, _ := s.(*ir.For)
+		if inner == nil || !linearBounds(inner, loop.Counter) || !boundsUse(inner, loop.Counter) || ir.Uses(trips(inner), loop.Counter) {
+			return []ir.Stmt{s}
+		}
+		start := ir.Bindings{loop.Counter: zero}
+		shifted := ir.Bindings{inner.Counter: ir.Tidy(ir.Plus(inner.Counter, ir.Minus(inner.Lo, start.In(inner.Lo))))}
+		changed = true
+		body := ir.ReplaceAll(ir.ReplaceAll(inner.Body, shifted.Lookup), func(e ir.Expr) ir.Expr {
+			if b, ok := e.(*ir.Binary); ok && b.T == ir.I32 && !b.Wraps && ir.Uses(e, loop.Counter) && !ir.Uses(ir.Tidy(e), loop.Counter) && !ir.Risky(e) {
+				return ir.To(b.T, ir.Tidy(e)) // a distance within the window
+			}
+			return nil
+		})
+		return []ir.Stmt{with(inner, start.In(inner.Lo), start.In(inner.Hi), body...)}
+	})
+	if !changed {
+		return loop
+	}
+	return with(loop, loop.Lo, loop.Hi, tidied(body)...)
+}
+
+// merging is what each lane does in turn when its gang is done.
+type merging struct {
+	parts ir.VarSet
+	list  []ir.Stmt
+}
+
+// foldByLane makes each iteration a part of the reductions.
+func foldByLane(body []ir.Stmt, folds []depend.Fold) ([]ir.Stmt, merging) {
+	merge := merging{parts: ir.VarSet{}}
+	for _, fold := range folds {
+		x := fold.Vars[0]
+		part := ir.NewVar(x.Name, x.T)
+		own := ir.Bindings{x: part}
+		body = append([]ir.Stmt{ir.Set(part, x)}, ir.ReplaceAll(slices.Concat(fold.Start, body), own.Lookup)...)
+		merge.parts[part], merge.list = true, append(merge.list, fold.Merge(own)...)
+	}
+	return body, merge
+}
+
 func shortAndFixed(count ir.Expr) bool {
 	n, fixed := ir.IntValue(count)
 	return fixed && n <= unknownTrips
@@ -145,7 +194,7 @@ func widestValue(e ir.Expr) int {
 
 // laneCopies gives each lane its own scratch and local arrays, interleaved so that
 // the lanes' elements lie side by side. It returns the condition that they are small enough.
-func (p *planner) laneCopies(g *gang, loop *ir.For, width int) (fits ir.Expr, ok bool) {
+func (p *planner) laneCopies(g *gang, scratch []*model.Object, body []ir.Stmt, width int) (fits ir.Expr, ok bool) {
 	fits = ir.True
 	starts := map[string]ir.Expr{}
 	add := func(root ir.Expr, span *model.Range) {
@@ -153,10 +202,10 @@ func (p *planner) laneCopies(g *gang, loop *ir.For, width int) (fits ir.Expr, ok
 		buffer := p.buffer("lanes", ir.Choose(small, times(span.Bytes(), ir.Long(width)), zero), true)
 		fits, starts[ir.Key(root)] = ir.All(fits, small), &ir.Offset{Base: buffer, Index: span.Lo, Stride: ir.Long(-width)}
 	}
-	for _, o := range p.verdicts[loop].Scratch {
+	for _, o := range scratch {
 		add(o.Root, p.Span(o, false))
 	}
-	for d := range ir.Each[*ir.Declare](loop.Body) {
+	for d := range ir.Each[*ir.Declare](body) {
 		if !p.Fixed(d.Bytes) {
 			return nil, false
 		}

@@ -95,3 +95,48 @@ func (p *planner) holdElements(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return nil
 	}), after.list)
 }
+
+// holdRows gives an iteration a copy of each row that an inner loop reads again and again. Unlike the
+// rows, the copies of a gang lie side by side. Each is filled just before its first use, under one of the flags.
+func (p *planner) holdRows(s *model.Scope, loop *ir.For, body []ir.Stmt) (held []ir.Stmt, flags ir.VarSet) {
+	var start code
+	changes, outer := ir.WritesOf(loop.Body), len(s.Loops())+1
+	accesses := p.Accesses(p.Enter(s, loop), loop.Body)
+	hold := func(inner *ir.For) []ir.Stmt {
+		var c, fill code
+		for _, a := range model.Distinct(accesses) {
+			place, ok := a.Place.(*ir.Load)
+			if !ok || a.Scope.Loop == nil || a.Scope.Loop.Counter != inner.Counter || !ir.Uses(place, inner.Counter) || !ir.Uses(place, loop.Counter) ||
+				contiguous(place, loop.Counter) || changes.Changes(ir.Bindings{inner.Counter: zero}.In(place), nil) || !a.Outlives(loop) ||
+				len(a.Scope.Loops()) == outer+1 && !withinWhile(body, inner) || !fitsLane(place.T) {
+				continue
+			}
+			row := ir.NewVar("row", ir.Memory)
+			start.add(&ir.Declare{Var: row, Bytes: ir.Apply(ir.Times, trips(inner), ir.Long(place.T.Size))})
+			copied := ir.Element(&ir.Addr{Of: row}, place.T, ir.Minus(inner.Counter, inner.Lo))
+			fill.set(copied, place)
+			inner = with(inner, inner.Lo, inner.Hi, ir.ReplaceAll(inner.Body, ir.Replacing(place, copied))...)
+		}
+		if fill.list != nil {
+			empty := start.variable("empty", ir.True)
+			c.add(ir.When(empty, []ir.Stmt{ir.Count(inner.Counter, inner.Lo, inner.Hi, fill.list...), ir.Set(empty, ir.False)})...)
+		}
+		return append(c.list, inner)
+	}
+	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+		if inner, ok := s.(*ir.For); ok && p.Fixed(ir.Plus(inner.Lo, inner.Hi)) && !hasLoop(inner.Body...) {
+			return hold(inner)
+		}
+		return []ir.Stmt{s}
+	})
+	return append(start.list, body...), ir.AssignedBeyond(start.list)
+}
+
+func withinWhile(list []ir.Stmt, loop *ir.For) bool {
+	for while := range ir.Each[*ir.While](list) {
+		if ir.WritesOf(while.Body).Vars[loop.Counter] {
+			return true
+		}
+	}
+	return false
+}

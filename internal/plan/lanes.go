@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"heddle/internal/depend"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
@@ -35,7 +36,7 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 			v := p.verdict(s, loop)
 			n, fixed := ir.IntValue(trips(loop))
 			short := fixed && n <= shortTrips
-			if !short && (v.Obstacle != nil || v.Doubtful) {
+			if !short && (v.Obstacle != nil || v.Doubtful || slices.ContainsFunc(v.Folds, staysScalar)) {
 				pivot, _, _ := p.pivotOf(s, loop)
 				found.chained = found.chained || pivot == nil
 			}
@@ -47,6 +48,9 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 		}
 	}
 }
+
+// staysScalar reports whether compilers leave a fold to one lane: it rounds, or keeps a position.
+func staysScalar(fold depend.Fold) bool { return fold.Vars[0].T.IsFloating() || len(fold.Vars) > 3 }
 
 func (p *planner) innerLoops(s *model.Scope, loop *ir.For) (found innerLoops) {
 	p.survey(p.Enter(s, loop), loop.Body, loop, &found)

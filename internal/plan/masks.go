@@ -18,6 +18,8 @@ type gang struct {
 	maskType ir.Type
 	varying  ir.VarSet
 	strands  []strand
+	merge    merging
+	once     ir.VarSet // flags under which a branch runs only the first time
 	// own returns the first lane's copy of a place that each lane has to itself, or nil.
 	own func(place *ir.Load, lane int) ir.Expr
 
@@ -75,9 +77,26 @@ func flatten(list []ir.Stmt) []ir.Stmt {
 				c.add(&ir.Block{Label: done, Body: []ir.Stmt{&ir.While{Cond: ir.True, Body: flatten(body)}}})
 				continue
 			}
-			c.add(s.Map(c.eagerly, flatten))
+			c.add(nestedTests(s).Map(c.eagerly, flatten))
 		}
 	})
+}
+
+// nestedTests writes `if (x && y)` as one test within another, where y may not always be evaluated.
+func nestedTests(s ir.Stmt) ir.Stmt {
+	branch, ok := s.(*ir.If)
+	if ok && len(branch.Then) == 0 {
+		branch = &ir.If{Cond: ir.Prefix(ir.Not, branch.Cond), Then: branch.Else}
+	}
+	if !ok || len(branch.Else) > 0 {
+		return s
+	}
+	tests := ir.Conjuncts(branch.Cond)
+	rest := ir.All(tests[1:]...)
+	if harmlessAfter(rest, tests[0]) {
+		return s
+	}
+	return &ir.If{Cond: tests[0], Then: ir.When(rest, branch.Then)}
 }
 
 func (c *code) eagerly(e ir.Expr) ir.Expr {
@@ -197,6 +216,9 @@ func (g *gang) widener(c *code, k *control, u int) (w widener) {
 	eachLane := func(e ir.Expr) ir.Expr {
 		if u == 0 {
 			g.perLane += g.weight * (exprWork(e) + 1)
+			if k.masks != nil { // a branch for each lane
+				g.perLane += 2 * g.weight
+			}
 		}
 		return c.variable("lanes", g.pack(e.Type(), func(l int) ir.Expr { return ir.Choose(k.runs(u, l), g.inLane(e, u, l), ir.Zero(e.Type())) }))
 	}
@@ -298,6 +320,10 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 			c.add(ir.MapLists(s, nested))
 			return
 		}
+		if flag, _ := s.Cond.(*ir.Var); g.once[flag] {
+			defer func(weight int64) { g.weight = weight }(g.weight)
+			g.weight = 1
+		}
 		then := g.under(c, k, func(u int) ir.Expr { return g.widener(c, k, u).mask(s.Cond) })
 		otherwise := g.under(c, k, func(u int) ir.Expr { return ir.Prefix(ir.Complement, then.masks[u]) })
 		g.ifAny(c, then, s.Then)
@@ -306,6 +332,9 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 		n, fixed := ir.IntValue(trips(s))
 		if !fixed || n > unknownTrips {
 			n = unknownTrips
+		}
+		if boundsUse(s, g.counter) && linearBounds(s, g.counter) {
+			s = g.overHull(s)
 		}
 		g.refused = g.refused || g.varies(s.Lo) || g.varies(s.Hi) || leavesBlock(s)
 		g.weight *= max(n, 1)
@@ -331,6 +360,17 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 			}
 		}
 	}
+}
+
+// overHull returns a loop over the ranges of all lanes, in which each lane tests for its own.
+func (g *gang) overHull(loop *ir.For) *ir.For {
+	own := span{loop.Lo, loop.Hi}
+	at := func(counter ir.Expr) span {
+		return span{ir.Bindings{g.counter: counter}.In(own.lo), ir.Bindings{g.counter: counter}.In(own.hi)}
+	}
+	first := g.strands[0].first
+	hull := at(first).hull(at(ir.Plus(first, ir.Long(len(g.strands)*g.lanes-1))))
+	return with(loop, hull.lo, hull.hi, ir.When(own.has(loop.Counter), loop.Body)...)
 }
 
 func (g *gang) assign(c *code, k *control, s *ir.Assign) {
@@ -380,6 +420,12 @@ func (g *gang) run(first ir.Expr, strands int, body []ir.Stmt) []ir.Stmt {
 			g.strands = append(g.strands, s)
 		}
 		g.list(c, &control{}, body)
+		for lane := range strands * g.lanes {
+			for _, s := range g.merge.list {
+				c.add(ir.MapExprs(s, func(e ir.Expr) ir.Expr { return g.inLane(e, lane/g.lanes, lane%g.lanes) }))
+			}
+		}
+		g.perLane += 2 * int64(len(g.merge.list))
 		if !g.takesRoots { // the program may not link the library
 			return
 		}

@@ -153,7 +153,7 @@ func (in *interior) decide(e *ir.Binary) ir.Expr {
 // usual guesses a value in the middle of the loop. What bounds an inner loop is taken to be small.
 func (in *interior) usual(p ir.Poly) int64 {
 	small := ir.VarSet{}
-	for _, inner := range in.inner {
+	for inner := range ir.Each[*ir.For](in.loop.Body) {
 		small[inner.Counter] = true
 		small.AddUses(ir.Plus(inner.Lo, inner.Hi))
 	}
