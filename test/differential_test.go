@@ -44,7 +44,7 @@ const (
 	unoptimized = "-O0 -march=native -ffp-contract=off"
 	oddSizes    = "--knob=chunk-work=50,block-rows=3,block-vectors=1,packed-depth=7,packed-kib=1,tiles-per-worker=3,table-side=7,panel-width=3," +
 		"jammed-rows=3,lane-vectors=1,masked-vectors=1,streamed-lanes=11,streamed-rows=3,revisited-lanes=5,cached-kib=20,strip-kib=1,band-kib=1," +
-		"steps-in-run=3,wave-rows=5,wave-columns=3,rows-in-step=2,strip-terms=19,folded-terms=7"
+		"steps-in-run=3,wave-rows=5,wave-columns=3,rows-in-step=2,strip-terms=19,folded-terms=7,chained-kib=2"
 )
 
 // Batches take these in turn.

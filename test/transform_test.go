@@ -28,6 +28,7 @@ var transformed = map[string]map[string]string{
 	"grids": {
 		"torus": "time-tiles", "driven": "time-tiles", "walled": "time-tiles", "levels": "time-tiles", "filters": "pipeline", "blur": "boundary",
 	},
+	"sequences": {"normal_product": "chain", "sharpen": "pipeline", "cheapest": "lanes"},
 	"orders": {
 		"eliminate": "panels", "substitute": "panels", "orthogonalize": "panels", "chain": "tiled-table",
 		"align": "transposed", "smooth": "transposed", "forces": "ordered-fold",
@@ -57,6 +58,23 @@ func TestTransformations(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// Neighbouring calls are joined only where cost counts, so this build weighs it.
+func TestSequenceOfCalls(t *testing.T) {
+	t.Parallel()
+	build := testkit.Build{Source: filepath.Join("testdata", "transforms", "sequences.c"), Options: []string{"--knob=chained-kib=1"}, Flags: []string{"-O2"}}
+	loops, err := build.Explain()
+	if err != nil {
+		t.Fatal(err)
+	}
+	trace, err := build.Compare(testkit.CC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if codes := codesOf(loops, "project_back"); !slices.Contains(codes, "chain") || !trace.Enters("through_calls") {
+		t.Errorf("the reasons are %v and the trace is %v, want a chain that runs in through_calls", codes, trace)
 	}
 }
 

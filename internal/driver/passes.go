@@ -39,6 +39,9 @@ type candidate struct {
 	nest  *ir.Nest
 	live  ir.VarSet
 	known ir.Bindings
+	// mostInlined, if set, bounds the statements of its callees.
+	mostInlined int
+
 	form  *normalize.Region
 	model *model.Model
 	plans []*plan.Plan
@@ -133,16 +136,25 @@ func (j *job) function(fn *ir.Func) {
 	known := normalize.Constants(fn)
 	var visit func(list []ir.Stmt)
 	visit = func(list []ir.Stmt) {
+		var parts []*candidate
 		for _, s := range list {
 			if nest, ok := s.(*ir.Nest); ok {
-				after := live[nest.Site]
-				if delete(live, nest.Site); after == nil || j.attempt(&candidate{fn: fn, nest: nest, live: after, known: known}) {
+				r := &candidate{fn: fn, nest: nest, live: live[nest.Site], known: known}
+				if delete(live, nest.Site); r.live == nil {
+					continue
+				}
+				if len(parts) > 0 && parts[len(parts)-1].nest.Site.Next != nest.Site {
+					j.sequences(parts)
+					parts = nil
+				}
+				if parts = append(parts, r); nest.Site.Kind == ir.LoopSite && j.attempt(r) {
 					continue
 				}
 			}
 			_, lists := ir.Parts(s)
 			visit(slices.Concat(lists...))
 		}
+		j.sequences(parts)
 	}
 	visit(fn.Body)
 }
@@ -175,7 +187,7 @@ func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Si
 func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	in := normalize.Input{
 		Nest: r.nest, Live: r.live, Known: r.known,
-		Func: j.program.find, Uncounted: map[*ir.Site]bool{},
+		Func: j.program.find, MostInlined: r.mostInlined, Uncounted: map[*ir.Site]bool{},
 	}
 	facts := model.Facts{
 		StrictAliasing: j.target.StrictAliasing, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,

@@ -91,6 +91,12 @@ func note(site *ir.Site, code, message string) report.Reason {
 	return report.Reason{Code: code, Message: message, Lines: []int{site.Pos.Line}}
 }
 
+func addNote(loop *report.Loop, n report.Reason) {
+	if !slices.ContainsFunc(loop.Reasons, func(r report.Reason) bool { return r.Message == n.Message }) {
+		loop.Reasons = append(loop.Reasons, n)
+	}
+}
+
 func reasonFor(site *ir.Site, o *ir.Obstacle) report.Reason {
 	reason := report.Reason{Code: o.Code, Message: o.Message, Help: o.Help}
 	add := func(file string, line int, text string) {
@@ -146,9 +152,7 @@ func (j *job) planned(r *candidate) {
 		}
 		loop.Knobs = chosen.Knobs[site]
 		for _, n := range chosen.Notes[site] {
-			if !slices.ContainsFunc(loop.Reasons, func(r report.Reason) bool { return r.Message == n.Message }) {
-				loop.Reasons = append(loop.Reasons, note(site, n.Code, n.Message))
-			}
+			addNote(loop, note(site, n.Code, n.Message))
 		}
 		if top := r.nest.Site; site != top && loop.Parallel && len(chosen.Notes[site]) == 0 {
 			loop.Reasons = append(loop.Reasons, note(top, "nest", fmt.Sprintf("it runs as part of the nest on line %d", top.Pos.Line)))
@@ -158,6 +162,7 @@ func (j *job) planned(r *candidate) {
 
 // loops returns the verdicts on the loops of the named file, in order.
 func (j *job) loops() (loops []report.Loop) {
+	j.explainSequences()
 	for _, site := range j.file.Sites {
 		if j.verdicts[site] == nil && site.Barred != nil {
 			j.fresh(site).Reasons = []report.Reason{reasonFor(site, site.Barred)}

@@ -29,8 +29,21 @@ type Func struct {
 // Advice is what a user's pragma says of a loop.
 type Advice struct{ Serial, Independent, Reassociate bool }
 
-// Site is a loop as the user wrote it.
+// SiteKind is what stands at a site.
+type SiteKind uint8
+
+// The kinds of site.
+const (
+	LoopSite     SiteKind = iota
+	CallSite              // a statement that only calls a function
+	SequenceSite          // neighbouring sites of the other kinds
+)
+
+// Site is a place in the user's text where a region could stand.
 type Site struct {
+	Kind SiteKind
+	// Next is the site of the very next statement, if it has one.
+	Next     *Site
 	Pos      source.Pos
 	EndLine  int
 	Function string
@@ -105,7 +118,7 @@ type (
 		Label  *Label
 		Origin *Origin
 	}
-	// Nest is all of a user's loop statement, its initialisation included.
+	// Nest is all that stands at a site: for a loop, its initialisation too.
 	Nest struct {
 		Site *Site
 		Body []Stmt

@@ -141,6 +141,9 @@ func (m *Model) NewBuffer(name string) *ir.Var {
 	return v
 }
 
+// Let returns a fixed value for e, which may use only such values and must not fault.
+func (m *Model) Let(name string, e ir.Expr) ir.Expr { return m.bind(&m.Guard.Setup, name, e) }
+
 // Exhausted reports whether some answer was cautious for lack of budget.
 func (m *Model) Exhausted() bool { return m.solver.Exhausted }
 

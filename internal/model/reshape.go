@@ -60,7 +60,7 @@ func (m *Model) byRows(loop *ir.For, grids map[string]*Array) *ir.For {
 			length, _ := dim.stride.Divide(size)
 			rows, left := count.Divide(length)
 			if n, constant := rows.Constant(); ir.Is(loop.Lo, 0) && len(left) == 0 && (!constant || n > 1) {
-				return m.asRows(loop, rows.Expr(), length.Expr())
+				return m.asRows(loop, grids, rows.Expr(), length.Expr())
 			}
 			if _, constant := count.Constant(); d > 0 || constant || !m.Fixed(rest.Expr()) || m.sweepsRow(grid, loop) {
 				continue
@@ -70,7 +70,7 @@ func (m *Model) byRows(loop *ir.For, grids map[string]*Array) *ir.For {
 				divisor := ir.Apply(ir.Max, length.Expr(), ir.Long(1))
 				m.require(&m.Guard.Checks, ir.All(ir.Apply(ir.Eq, divisor, length.Expr()), ir.Apply(ir.Eq, ir.Apply(ir.Rem, loop.Hi, divisor), ir.Long(0))),
 					"a loop over a whole grid ends with a row")
-				return m.asRows(loop, m.bind(&m.Guard.Setup, "rows", ir.Apply(ir.Div, loop.Hi, divisor)), length.Expr())
+				return m.asRows(loop, grids, m.bind(&m.Guard.Setup, "rows", ir.Apply(ir.Div, loop.Hi, divisor)), length.Expr())
 			}
 		}
 	}
@@ -95,11 +95,36 @@ func (m *Model) sweepsRow(grid *Array, loop *ir.For) bool {
 	})
 }
 
-func (m *Model) asRows(loop *ir.For, rows, length ir.Expr) *ir.For {
+func (m *Model) asRows(loop *ir.For, grids map[string]*Array, rows, length ir.Expr) *ir.For {
 	m.require(&m.Guard.Checks, ir.Apply(ir.Ge, length, ir.Long(0)), "")
 	row, column := ir.NewVar("row", ir.I64), ir.NewVar("column", ir.I64)
-	at := ir.Bindings{loop.Counter: ir.Plus(ir.Apply(ir.Mul, row, length), column)}
+	at := func(length ir.Expr) ir.Bindings {
+		return ir.Bindings{loop.Counter: ir.Plus(ir.Apply(ir.Mul, row, length), column)}
+	}
+	body := ir.ReplaceAll(loop.Body, func(e ir.Expr) ir.Expr {
+		// Images that each have their own width are likely to have the same one.
+		if own := m.rowLength(e, loop, grids); own != nil && !ir.Same(own, length) {
+			m.Guard.Doubtful = true
+			m.require(&m.Guard.Checks, ir.Apply(ir.Eq, own, length), "grids that one loop walks have rows of one length")
+			return at(own).In(e)
+		}
+		return at(length).Lookup(e)
+	})
 	return &ir.For{Counter: row, Lo: ir.Long(0), Hi: rows, Site: loop.Site, Body: []ir.Stmt{
-		&ir.For{Counter: column, Lo: ir.Long(0), Hi: length, Site: loop.Site, Locals: loop.Locals, Body: ir.ReplaceAll(loop.Body, at.Lookup)},
+		&ir.For{Counter: column, Lo: ir.Long(0), Hi: length, Site: loop.Site, Locals: loop.Locals, Body: body},
 	}}
+}
+
+// rowLength returns the length of a row, if e is an element that the loop walks in a written grid of two dimensions.
+func (m *Model) rowLength(e ir.Expr, loop *ir.For, grids map[string]*Array) ir.Expr {
+	place, ok := e.(*ir.Load)
+	if !ok || grids[arrayKey(place)] == nil || !grids[arrayKey(place)].written {
+		return nil
+	}
+	size, dims := ir.NewTerm(int64(place.T.Size)), m.dimensions(grids[arrayKey(place)], true)
+	length, _ := dims[0].stride.Divide(size)
+	if slope, _ := ir.PathOf(place.Addr).Bytes(nil).Split(loop.Counter); len(dims) != 2 || !slope.Equal(size) {
+		return nil
+	}
+	return length.Expr()
 }

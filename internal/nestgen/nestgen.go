@@ -88,6 +88,10 @@ var shapes = []shape{
 	{"columns", 2, (*gen).columns},
 	{"rows", 2, (*gen).rowSums},
 	{"escape", 1, (*gen).escape},
+	{"chain", 2, (*gen).chain},
+	{"filters", 1, (*gen).filters},
+	{"window", 1, (*gen).window},
+	{"pairs", 1, (*gen).pairs},
 }
 
 func generator(seed int) *rapid.Generator[Nest] {

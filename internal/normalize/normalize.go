@@ -7,6 +7,7 @@
 package normalize
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,6 +23,8 @@ type Input struct {
 	Known ir.Bindings
 	// Func returns the definition of a function, or nil.
 	Func func(name string) *ir.Func
+	// MostInlined, if set, lowers the bound on the statements that are inlined.
+	MostInlined int
 	// Uncounted holds the loops that are to stay ir.While.
 	Uncounted map[*ir.Site]bool
 }
@@ -45,7 +48,7 @@ const rounds = 4
 // Nest returns the normal form of a nest, or what stands in the way.
 func Nest(in Input) (*Region, *ir.Obstacle) {
 	r := &Region{Site: in.Nest.Site, Uncounted: map[*ir.Site]*ir.Obstacle{}}
-	calls := inliner{find: in.Func, budget: maxInlined}
+	calls := inliner{find: in.Func, budget: cmp.Or(in.MostInlined, maxInlined)}
 	body := calls.list(ir.ReplaceAll(in.Nest.Body, in.Known.Lookup), nil)
 	r.Inlined = calls.used
 	declared := declaredIn(body)

@@ -11,6 +11,7 @@ import (
 const (
 	leastSharedWork        = 100_000 // a few microseconds, against one to start a team
 	leastLongWork          = 40_000_000
+	leastColdWork          = 20_000_000 // about half a millisecond in vectors, against a tenth for cold pages
 	leastRestructuredWork  = 30_000
 	leastNestWork          = 3_000 // in each run of a restructured nest
 	leastWorkPerInspection = 6
@@ -104,6 +105,9 @@ func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 func (p *planner) weigh() {
 	inspectors := slices.DeleteFunc(slices.Concat(p.Guard.Checks, p.Guard.Late), func(s ir.Stmt) bool { return !hasLoop(s) })
 	p.Brief = below(p.regionWork(p.Top, p.Model.Body), ir.Long(leastLongWork))
+	if p.Slight = ir.False; p.Restructured && !p.IgnoreCost && !p.waitsInChains() {
+		p.Slight = below(p.regionWork(p.Top, p.Model.Body), ir.Long(leastColdWork))
+	}
 	cheap := ir.True
 	if len(inspectors) > 0 {
 		cheap = atMost(ir.Apply(ir.Times, p.regionWork(p.Top, inspectors), ir.Long(leastWorkPerInspection)), p.regionWork(p.Top, p.Model.Body))
@@ -121,6 +125,13 @@ func (p *planner) weigh() {
 	default:
 		p.Worth = ir.All(p.Worth, cheap)
 	}
+}
+
+// waitsInChains reports whether the user's own loops are far slower than their work suggests.
+func (p *planner) waitsInChains() bool {
+	var found innerLoops
+	p.survey(p.Top, p.Model.Body, ir.Count(ir.NewVar("once", ir.I64), zero, one), &found)
+	return found.chained
 }
 
 // fromStart returns an estimate for when the region's loops start at zero, as those of an elimination do at first.

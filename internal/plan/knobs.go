@@ -54,6 +54,8 @@ var (
 	bandKiB    = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0}      // of a plane, beyond which it is cut into bands
 	stepsInRun = &knob{"steps-in-run", 1, 1024, always(16), 0}
 
+	chainedKiB = &knob{"chained-kib", 1, 1 << 20, func(m Machine) int { return 2 * m.SecondCacheKiB }, 1} // of a matrix that several nests use in turn
+
 	waveRows    = &knob{"wave-rows", 1, 4096, always(64), 8}
 	waveColumns = &knob{"wave-columns", 1, 1 << 16, always(192), 8}
 	rowsInStep  = &knob{"rows-in-step", 1, 8, always(4), 0}
@@ -68,7 +70,7 @@ var (
 var knobs = []*knob{
 	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide, panelWidth,
 	jammedRows, laneVectors, maskedVectors, streamedLanes, streamedRows, revisitedLanes,
-	cachedKiB, stripKiB, bandKiB, stepsInRun, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, stripTerms, foldedTerms,
+	cachedKiB, stripKiB, bandKiB, stepsInRun, chainedKiB, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, stripTerms, foldedTerms,
 }
 
 // KnobNames returns the names of all knobs.

@@ -104,7 +104,7 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 			length = revisitedLanes
 		}
 		strip, rows := p.size(length), p.size(streamedRows)
-		return schedule{grain: min(strip, streamedGrain), wide: length == streamedLanes, run: func(lo, hi ir.Expr) []ir.Stmt {
+		return schedule{grain: min(strip, streamedGrain), fewest: streamedGrain / 2, wide: length == streamedLanes, run: func(lo, hi ir.Expr) []ir.Stmt {
 			return build(func(c *code) {
 				c.steps(loop.Counter.Name, lo, hi, ir.Long(strip), func(c *code, first ir.Expr) {
 					c.add(jam(sinking{loop: loop, width: strip}.run(first, c.let("lanes", least(ir.Minus(hi, first), ir.Long(strip)))), rows)...)
@@ -112,17 +112,18 @@ func (p *planner) lanes(s *model.Scope, loop *ir.For) schedule {
 			})
 		}}
 	}
-	width, jammed := 0, in.outerJumps > 0
+	width, fewest, jammed := 0, 1, in.outerJumps > 0
 	if jammed {
 		width = p.size(jammedRows)
 	} else {
 		width = max(p.size(laneVectors)*p.Machine.VectorBytes/widestStore(loop.Body), 1)
+		fewest = width / 2
 	}
 	p.restructured(s, loop, "lanes", "%d of its iterations run side by side through the inner loops", width)
 	held := with(loop, loop.Lo, loop.Hi)
 	held.Body = p.holdAccumulators(inside, loop.Body, held)
 	sunk := sinking{loop: held, width: width, jammed: jammed}
-	return schedule{grain: width, run: func(lo, hi ir.Expr) []ir.Stmt {
+	return schedule{grain: width, fewest: fewest, run: func(lo, hi ir.Expr) []ir.Stmt {
 		return build(func(c *code) {
 			rest := c.wholeGroups(span{lo, hi}, width)
 			c.steps(loop.Counter.Name, lo, rest, ir.Long(width), func(c *code, first ir.Expr) {
@@ -156,11 +157,35 @@ func jam(list []ir.Stmt, count int) []ir.Stmt {
 				for n := range count {
 					jammed.Body = append(jammed.Body, ir.ReplaceAll(lanes.Body, ir.Bindings{loop.Counter: ir.Plus(first, ir.Long(n))}.Lookup)...)
 				}
-				c.add(jammed)
+				fetchingAhead(c, jammed, loop.Counter, first, count, lanes.Body)
 			})
 			c.add(with(loop, rest, loop.Hi, loop.Body...))
 		})
 	})
+}
+
+// fetchingAhead adds a pass of the lanes over some rows, during which it asks for later rows. The
+// processor does not follow streams that are short, or that lie in one page.
+func fetchingAhead(c *code, pass *ir.For, row *ir.Var, first ir.Expr, rows int, body []ir.Stmt) {
+	var streams []*ir.Load
+	for e := range ir.Exprs(body) {
+		if place, ok := e.(*ir.Load); ok && !ir.Risky(place.Addr) && !ir.WritesOf(body).Vars.UsedIn(place) && ir.Uses(place, row) && contiguous(place, pass.Counter) {
+			streams = append(streams, place)
+		}
+	}
+	if streams == nil {
+		c.add(pass)
+		return
+	}
+	group := lineBytes / int(streams[0].T.Size)
+	rest := c.wholeGroups(span{pass.Lo, pass.Hi}, group)
+	c.steps("line", pass.Lo, rest, ir.Long(group), func(c *code, line ir.Expr) {
+		for n := range rows {
+			c.add(&ir.Prefetch{Addr: ir.Bindings{row: ir.Plus(first, ir.Long(2*rows+n)), pass.Counter: line}.In(streams[0].Addr)})
+		}
+		c.add(with(pass, zero, ir.Long(group), ir.ReplaceAll(pass.Body, ir.Bindings{pass.Counter: ir.Plus(line, pass.Counter)}.Lookup)...))
+	})
+	c.add(with(pass, rest, pass.Hi, pass.Body...))
 }
 
 func widestStore(list []ir.Stmt) int {

@@ -23,6 +23,8 @@ type gang struct {
 	// own returns the first lane's copy of a place that each lane has to itself, or nil.
 	own func(place *ir.Load, lane int) ir.Expr
 
+	loaded []loaded // since the last store, on every way here
+
 	negative   *ir.Var // lanes that took the square root of a negative number
 	weight     int64   // of the statement at hand: inner loops count for more
 	perLane    int64   // the weighted work that is not done in vectors
@@ -34,6 +36,14 @@ type gang struct {
 type strand struct {
 	first   ir.Expr // the counter in its first lane
 	vectors map[*ir.Var]*ir.Var
+}
+
+// loaded is a place whose value a strand has, in the lanes of a control.
+type loaded struct {
+	place  ir.Expr
+	strand int
+	under  *control
+	vector ir.Expr
 }
 
 // control is the lanes that run a statement.
@@ -153,6 +163,10 @@ func (k *control) runs(u, lane int) ir.Expr {
 	return pick(k.masks[u], lane)
 }
 
+func (k *control) within(outer *control) bool {
+	return k == outer || k != nil && k.parent.within(outer)
+}
+
 func (k *control) forget() {
 	for _, tame := range k.tame {
 		clear(tame)
@@ -244,10 +258,17 @@ func (g *gang) widener(c *code, k *control, u int) (w widener) {
 			}
 			return tamed(g.strands[u].vectors[e])
 		case *ir.Load:
-			if vector := g.inVector(k, e, u); vector != nil {
-				return tamed(vector)
+			if at := slices.IndexFunc(g.loaded, func(l loaded) bool { return l.strand == u && k.within(l.under) && ir.Same(l.place, e) }); at >= 0 {
+				return tamed(g.loaded[at].vector)
 			}
-			return eachLane(e)
+			vector := g.inVector(k, e, u)
+			if vector == nil {
+				vector = eachLane(e)
+			} else {
+				vector = c.variable("loaded", tamed(vector))
+			}
+			g.loaded = append(g.loaded, loaded{e, u, k, vector})
+			return vector
 		case *ir.Binary:
 			if e.Op >= ir.Min || e.X.Type() == ir.Ptr || e.T.IsInteger() && (e.Op == ir.Div || e.Op == ir.Rem) && !ir.IsConstant(e.Y) {
 				return eachLane(e)
@@ -309,11 +330,14 @@ func (g *gang) ifAny(c *code, k *control, list []ir.Stmt) {
 func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 	nested := func(l []ir.Stmt) []ir.Stmt {
 		k.forget()
+		g.loaded = nil
+		defer func() { g.loaded = nil }()
 		return build(func(c *code) { g.list(c, k, l) })
 	}
 	switch s := s.(type) {
 	case *ir.Assign:
 		g.assign(c, k, s)
+		g.loaded = slices.DeleteFunc(g.loaded, func(l loaded) bool { return ir.Contains[*ir.Load](s.To) || ir.Uses(l.place, s.To) })
 	case *ir.Declare:
 	case *ir.If:
 		if !g.varies(s.Cond) {
@@ -401,7 +425,7 @@ func (g *gang) assign(c *code, k *control, s *ir.Assign) {
 // run returns the code for the iterations from first on.
 func (g *gang) run(first ir.Expr, strands int, body []ir.Stmt) []ir.Stmt {
 	return build(func(c *code) {
-		g.strands, g.weight, g.perLane = nil, 1, 0
+		g.strands, g.loaded, g.weight, g.perLane = nil, nil, 1, 0
 		g.negative = c.variable("negative", g.splat(g.maskType, 0))
 		for _, v := range ir.AssignedBeyond(body).Sorted() {
 			if !g.varying[v] { // each is set before it is used, though masks may hide that

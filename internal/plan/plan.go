@@ -32,12 +32,16 @@ type Plan struct {
 	Worth ir.Expr
 	// Brief is the condition, on the same values, that it may take less time than starting threads.
 	Brief ir.Expr
+	// Slight is the condition that its first run may take longer than the user's loop, for touching new code and memory.
+	Slight ir.Expr
 	// Loses is set if it cannot gain at any likely size.
 	Loses *ir.Obstacle
 	// Vectors is set if the plan gains from a wider vector unit.
 	Vectors bool
 	// Restructured is set if it does more than share the iterations of loops.
 	Restructured bool
+	// Joins is set if neighbouring nests, with no loop around them, use their data together.
+	Joins bool
 
 	// Parallel holds the loops of the nests that run on threads.
 	Parallel map[*ir.Site]bool
@@ -120,14 +124,27 @@ func Make(m *model.Model, options Options, machines []Machine) (plans []*Plan) {
 	return plans
 }
 
-func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *Plan {
-	p := &planner{
+// Joinable reports whether a region has only the kinds of nest that can pass through memory together with others.
+func Joinable(m *model.Model) bool {
+	p := newPlanner(m, Options{}, Machine{}, map[*ir.For]*depend.Verdict{})
+	return hasLoop(m.Body...) && !slices.ContainsFunc(m.Body, func(s ir.Stmt) bool {
+		loop, ok := s.(*ir.For)
+		return !ok && hasLoop(s) || ok && (!p.verdict(m.Top, loop).Free() && p.swapped(m.Top, loop) == nil || p.holdsProduct(m.Top, loop))
+	})
+}
+
+func newPlanner(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *planner {
+	return &planner{
 		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: machine,
 		given: options.Knobs, consulted: Knobs{}, verdicts: verdicts,
 		fusedInto: map[*ir.Site][]*ir.Site{},
 		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}, Knobs: map[*ir.Site]Knobs{}},
+		stops:     ir.Has[*ir.Assume](m.Body),
 	}
-	p.stops = ir.Has[*ir.Assume](m.Body)
+}
+
+func planFor(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *Plan {
+	p := newPlanner(m, options, machine, verdicts)
 	body, placed := p.placeAggregates(p.list(m.Top, m.Body), false)
 	if !placed || !ir.Has[*Share](body) || !p.Restructured && !p.IgnoreCost && p.mostlyInTurn(body) {
 		return nil
@@ -145,7 +162,7 @@ func (p *planner) verdict(s *model.Scope, loop *ir.For) *depend.Verdict {
 }
 
 func (p *planner) list(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
-	for _, stmt := range p.fuse(s, p.pipelines(s, list)) {
+	for _, stmt := range p.fuse(s, p.pipelines(s, p.chains(s, list))) {
 		switch stmt := stmt.(type) {
 		case planned:
 			out = append(out, stmt...)

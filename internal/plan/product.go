@@ -221,7 +221,7 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if m == nil || slices.ContainsFunc(m.depth[1:], func(l *ir.For) bool { return !p.Fixed(trips(l)) }) {
 		return nil
 	}
-	b := p.blocking(m, 0, ir.Minus(m.allColumns().hi, m.allColumns().lo))
+	b := p.blocking(m, 0, p.mostColumns(s, loop, m))
 	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
 	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })
 	if !p.alone {
@@ -231,6 +231,23 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return tiles
 	}
 	return ir.When(m.largeEnough(), tiles, p.withoutBlocks(s, loop)...)
+}
+
+// mostColumns bounds the columns of a product, throughout the region if it can.
+func (p *planner) mostColumns(s *model.Scope, nest *ir.For, m *product) ir.Expr {
+	columns := ir.Minus(m.allColumns().hi, m.allColumns().lo)
+	if p.Fixed(columns) {
+		return columns
+	}
+	for _, loop := range perfectNest(nest) {
+		if s = p.Enter(s, loop); loop == m.column {
+			break
+		}
+	}
+	if _, lengths := p.Box(s, []*ir.For{m.column}); lengths != nil && !m.ragged() {
+		return lengths[0]
+	}
+	return columns
 }
 
 // withoutBlocks plans a product that turns out too thin for a register block.

@@ -67,8 +67,12 @@ func (p *planner) pieces(s *model.Scope, nest *ir.For, kind func(piece *ir.For) 
 }
 
 func (p *planner) each(s *model.Scope, loops []ir.Stmt) (out []ir.Stmt) {
-	for _, loop := range loops {
-		out = append(out, p.loop(s, loop.(*ir.For))...)
+	for _, stmt := range loops {
+		if loop, ok := stmt.(*ir.For); ok {
+			out = append(out, p.loop(s, loop)...)
+		} else {
+			out = append(out, stmt.(planned)...)
+		}
 	}
 	return out
 }
@@ -103,7 +107,7 @@ func (p *planner) distribute(s *model.Scope, loop *ir.For) []ir.Stmt {
 	}
 	p.note(loop, "distribution", "it is split into %d loops, which are planned apart", len(pieces))
 	p.Restructured = true
-	return p.each(s, pieces)
+	return p.each(s, p.chains(s, pieces))
 }
 
 // pivotOf returns an outer counter such that the loop is independent on either side of it, and those two parts.
@@ -139,6 +143,7 @@ func (p *planner) fuse(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 	for _, stmt := range list {
 		if n := len(out) - 1; n >= 0 && !p.alone {
 			if fused := p.fused(s, out[n], stmt); fused != nil {
+				p.join(s, out[n], stmt)
 				out[n] = fused
 				p.fusedInto[fused.Site] = append(p.fusedInto[fused.Site], stmt.(*ir.For).Site)
 				p.note(stmt.(*ir.For), "fusion", "it is joined with the loop before it")
@@ -148,6 +153,17 @@ func (p *planner) fuse(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 		out = append(out, stmt)
 	}
 	return out
+}
+
+// join records that nests run together.
+func (p *planner) join(s *model.Scope, nests ...ir.Stmt) {
+	users := map[*model.Array]ir.Stmt{}
+	for _, nest := range nests {
+		for _, a := range p.Accesses(s, []ir.Stmt{nest}) {
+			p.Joins = p.Joins || len(s.Loops()) == 0 && a.Scalar() == nil && users[a.Array] != nil && users[a.Array] != nest
+			users[a.Array] = nest
+		}
+	}
 }
 
 func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {

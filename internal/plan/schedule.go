@@ -9,6 +9,8 @@ import (
 type schedule struct {
 	run   func(lo, hi ir.Expr) []ir.Stmt
 	grain int // a range is best a multiple of this
+	// fewest is how short a range may be, where there is less than a grain in all.
+	fewest int
 	// wide is set if ranges should be as long as can be, and their bounds change no result.
 	wide bool
 }
@@ -51,15 +53,31 @@ func (p *planner) scheduleUnmasked(s *model.Scope, loop, actual *ir.For) schedul
 	if !hasLoop(loop.Body...) {
 		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
 		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
-			flat := with(actual, lo, hi, actual.Body...)
+			var c code
+			flat := with(actual, lo, hi, c.choicesOutOf(actual)...)
 			flat.Vector = !v.InMemory && !v.Blocked && !ir.Has[*ir.Declare](loop.Body) && !ir.Has[*ir.Assume](loop.Body)
-			return []ir.Stmt{flat}
+			return append(c.list, flat)
 		}}
 	}
 	if p.alone && p.prefersLanes(s, loop) {
 		return p.lanes(s, loop)
 	}
 	return asWritten(with(actual, actual.Lo, actual.Hi, p.list(p.Enter(s, actual), actual.Body)...))
+}
+
+// choicesOutOf returns a loop's body without the choices that all iterations make alike, such as the clamp of
+// an outer counter. Compilers do not vectorize a loop with several of them.
+func (c *code) choicesOutOf(loop *ir.For) []ir.Stmt {
+	changes, made := ir.WritesOf([]ir.Stmt{loop}).Vars, map[string]ir.Expr{}
+	return ir.ReplaceAll(loop.Body, func(e ir.Expr) ir.Expr {
+		if _, choice := e.(*ir.Cond); !choice || ir.Risky(e) || changes.UsedIn(e) || !e.Type().IsInteger() {
+			return nil
+		}
+		if made[ir.Key(e)] == nil {
+			made[ir.Key(e)] = c.variable("chosen", e)
+		}
+		return made[ir.Key(e)]
+	})
 }
 
 func asWritten(loop *ir.For) schedule {

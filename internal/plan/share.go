@@ -103,7 +103,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 			n := ir.Minus(hi, lo)
 			grain := p.grain(order.grain)
 			if !order.wide { // too few for lanes may still be enough for threads
-				grain = ir.Choose(below(n, grain), one, grain)
+				grain = ir.Choose(below(n, grain), p.grain(max(order.fewest, 1)), grain)
 			}
 			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), grain))
 			c.set(h.count, ir.CeilDiv(n, size))

@@ -55,6 +55,7 @@ func (p *planner) pipelines(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 				for _, stmt := range run {
 					p.note(stmt.(*ir.For), "pipeline", "it is one of %d loops that pass through the grid together", n)
 				}
+				p.join(s, run...)
 				run = []ir.Stmt{planned(p.tiled(st))}
 			}
 		}

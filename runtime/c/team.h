@@ -14,8 +14,14 @@
 struct heddle_region {
     const char *file, *function;
     int line, end_line;
+    int called;   /* starts 0 */
     void *record; /* the runtime's; starts null */
 };
+
+/* Whether this has been asked of the region before. */
+static __inline__ __attribute__((__always_inline__, __unused__)) int heddle_came_before(struct heddle_region *region) {
+    return __atomic_load_n(&region->called, __ATOMIC_RELAXED) || __atomic_exchange_n(&region->called, 1, __ATOMIC_RELAXED);
+}
 
 /* One run of a region, on its caller's stack. */
 struct heddle_team {

@@ -25,7 +25,7 @@
 #define COUNT(array) ((long)(sizeof(array) / sizeof *(array)))
 #define HELPER static __attribute__((unused))
 
-HELPER struct heddle_region region = {"test.c", "test", 1, 2, 0};
+HELPER struct heddle_region region = {"test.c", "test", 1, 2, 0, 0};
 
 /* The size of team that the test expects. */
 HELPER long workers(void) { return atol(getenv("WORKERS")); }

@@ -17,7 +17,7 @@ static __attribute__((noinline)) void work(void *frame, long chunk, char *own) {
 }
 
 int main(int argc, char **argv) {
-    static struct heddle_region region = {"cost.c", "main", 1, 1, 0};
+    static struct heddle_region region = {"cost.c", "main", 1, 1, 0, 0};
     if (argc != 4) return 2;
     int serial = !strcmp(argv[1], "serial"), flags = strcmp(argv[1], "always") ? 0 : heddle_always;
     long steps = atol(argv[2]), runs = atol(argv[3]), start = heddle_now(heddle_wall_clock);

@@ -4,8 +4,8 @@
 static void nothing(void *frame, long chunk, char *own) { (void)frame, (void)chunk, (void)own; }
 
 int main(int argc, char **argv) {
-    static struct heddle_region named = {0, "both", 10, 12, 0}, twin = {0, "both", 10, 12, 0};
-    static struct heddle_region small = {"small.c", "small", 2147483647, 2147483647, 0};
+    static struct heddle_region named = {0, "both", 10, 12, 0, 0}, twin = {0, "both", 10, 12, 0, 0};
+    static struct heddle_region small = {"small.c", "small", 2147483647, 2147483647, 0, 0};
     int status;
     CHECK(argc == 2 && !chdir("/"));
     named.file = twin.file = argv[1];

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"heddle/internal/backend/cprint"
+	"heddle/internal/ir"
 	"heddle/internal/source"
 	"heddle/internal/toolchain"
 	"heddle/runtime"
@@ -20,13 +21,16 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 			edits = append(edits, source.Edit{Offset: at, Text: "__attribute__((__always_inline__)) "})
 		}
 		c, started := w.region(r), w.name("started")
-		open := fmt.Sprintf("{ %sif (%s) { %s} else { long %s = heddle_serial_start(); ", c.temporaries, c.attempt, c.results, started)
-		open = rename(open)
+		start, stop := "long "+started+" = heddle_serial_start(); ", fmt.Sprintf(" heddle_serial_stop(&%s, %s);", c.trace, started)
+		if r.Site.Kind == ir.SequenceSite { // its parts speak for themselves
+			start, stop = "", ""
+		}
+		open := rename(fmt.Sprintf("{ %sif (%s) { %s} else { %s", c.temporaries, c.attempt, c.results, start))
 		if pragmas := bytes.Count(preprocessed[r.Site.Span.Start:r.Site.Keyword], []byte("\n")); pragmas > 0 {
 			open += fmt.Sprintf("\n# %d %s\n", max(r.Site.Pos.Line-pragmas, 1), cprint.Quote(r.Site.Pos.File))
 		}
 		edits = slices.Concat(
-			[]source.Edit{{Offset: r.Site.Span.End, Text: rename(fmt.Sprintf(" heddle_serial_stop(&%s, %s); } }", c.trace, started))}},
+			[]source.Edit{{Offset: r.Site.Span.End, Text: rename(stop + " } }")}},
 			edits, []source.Edit{{Offset: r.Site.Span.Start, Text: open}})
 	}
 	support := ""

@@ -97,7 +97,7 @@ func (w *Writer) region(r *Region) call {
 	w.usesTeam = true
 	fmt.Fprintf(&w.top, "\n/* The loop on line %d. */\n", r.Site.Pos.Line)
 	c := call{trace: w.name("region")}
-	fmt.Fprintf(&w.top, "static struct heddle_region %s = {%s, %s, %d, %d, 0};\n",
+	fmt.Fprintf(&w.top, "static struct heddle_region %s = {%s, %s, %d, %d, 0, 0};\n",
 		c.trace, cprint.Quote(r.Site.Pos.File), cprint.Quote(r.Site.Function), r.Site.Pos.Line, r.Site.EndLine)
 	if worth := r.Plans[0].Worth; !ir.Is(worth, 1) {
 		c.attempt = w.test(r.Site, "large", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
@@ -148,9 +148,11 @@ func layOut(buffers []model.Buffer, body []ir.Stmt) layout {
 // run writes the kernels, and the function that checks the guard and picks among them.
 func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Var) (string, inputs) {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
-	guard := in.byAddress(slices.Concat(r.Guard.Setup, r.Guard.Checks))
+	again := ir.NewVar("again", ir.I32)
+	checks := slices.Concat(r.Guard.Setup, ir.When(r.Plans[0].Slight, []ir.Stmt{&ir.Assume{Cond: again}}), r.Guard.Checks)
+	guard := in.byAddress(checks)
 	// All is the function's own logic, with each kernel's call as the reads of its arguments.
-	all, given := slices.Clone(guard), slices.Clone(outputs)
+	all, given := slices.Clone(guard), append(slices.Clone(outputs), again)
 	var kernels []*kernel
 	for i, chosen := range r.Plans {
 		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: slices.Concat(chosen.Buffers, r.Guard.Buffers), team: ir.NewVar("team", ir.Ptr)}
@@ -166,7 +168,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		all = append(slices.Concat(all, k.setup, late), &ir.Opaque{Reads: k.params})
 	}
 	guard = ir.Prune(guard, ir.ReadFirst(all[len(guard):]))
-	all = slices.Concat(guard, all[len(r.Guard.Setup)+len(r.Guard.Checks):])
+	all = slices.Concat(guard, all[len(checks):])
 	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
 	name, p := w.name("run"), w.printer()
 	p.Line("static %s", w.attributes(kernels[0].Variant, guard))
@@ -174,6 +176,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
+	p.Spell(again, "heddle_came_before(&"+trace+")")
 	p.Block(guard)
 	p.Fail = "return team.start = 0, heddle_leave(&team), 0;"
 	for i, k := range slices.Backward(kernels) {

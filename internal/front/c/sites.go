@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"heddle/internal/front/c/lex"
 	"heddle/internal/ir"
@@ -12,37 +13,49 @@ import (
 	"heddle/internal/toolchain"
 )
 
-// findSites lists the loops, and returns them by the offset of their keywords.
+// findSites lists the loops, and returns them and the calls by the offset of their first tokens.
 func (f *File) findSites(pieces []*piece, target toolchain.Target) map[int]*ir.Site {
 	t := f.text
 	sites := map[int]*ir.Site{}
-	var everywhere *ir.Obstacle
+	everywhere := sync.OnceValue(func() *ir.Obstacle { return t.fileObstacle(target) })
+	add := func(p *piece, first int, kind ir.SiteKind) *ir.Site {
+		end := t.statementEnd(first)
+		tok := t.tokens[first]
+		site := &ir.Site{
+			Kind: kind, Pos: tok.pos, EndLine: t.tokens[end].pos.Line, Function: p.name, Keyword: tok.Start,
+			Span: source.Span{Start: tok.Start, End: t.tokens[end].End}, Names: map[*ir.Var]string{}, Barred: everywhere(),
+		}
+		t.readPragmas(site, first)
+		if t.specifies(p, "inline") && !t.specifies(p, "static") {
+			site.InlineOnly = t.tokens[p.first].Start
+		}
+		if target.Defines("_OPENMP") && t.touchesOpenMP(p, first, end) {
+			site.Barred = &ir.Obstacle{Code: "user-openmp", Message: "the loop belongs to the program's own OpenMP code"}
+		}
+		sites[tok.Start] = site
+		return site
+	}
 	for _, p := range pieces {
 		if p.body == 0 || p.system {
 			continue
 		}
 		for _, keyword := range t.loopsWithin(p.body, p.last) {
-			if len(f.Sites) == 0 {
-				everywhere = t.fileObstacle(target)
+			f.Sites = append(f.Sites, add(p, keyword, ir.LoopSite))
+		}
+		for i := p.body + 1; i < p.last; i++ {
+			if t.startsCall(i) {
+				add(p, i, ir.CallSite)
 			}
-			end := t.statementEnd(keyword)
-			tok := t.tokens[keyword]
-			site := &ir.Site{
-				Pos: tok.pos, EndLine: t.tokens[end].pos.Line, Function: p.name, Keyword: tok.Start,
-				Span: source.Span{Start: tok.Start, End: t.tokens[end].End}, Names: map[*ir.Var]string{}, Barred: everywhere,
-			}
-			t.readPragmas(site, keyword)
-			if t.specifies(p, "inline") && !t.specifies(p, "static") {
-				site.InlineOnly = t.tokens[p.first].Start
-			}
-			if target.Defines("_OPENMP") && t.touchesOpenMP(p, keyword, end) {
-				site.Barred = &ir.Obstacle{Code: "user-openmp", Message: "the loop belongs to the program's own OpenMP code"}
-			}
-			sites[tok.Start] = site
-			f.Sites = append(f.Sites, site)
 		}
 	}
 	return sites
+}
+
+// startsCall reports whether a statement of the form `name(…);` starts at a token.
+func (t *text) startsCall(i int) bool {
+	tok := t.tokens[i]
+	return tok.Kind == lex.Word && !tok.IsLoopKeyword() && t.tokens[i+1].Text == "(" &&
+		slices.Contains([]string{";", "{", "}"}, t.tokens[i-1].Text) && t.statementEnd(i) == t.closing(i+1)+1
 }
 
 func (t *text) specifies(function *piece, word string) bool {

@@ -9,8 +9,24 @@ import (
 )
 
 func (l *lowerer) compound(c *cc.CompoundStatement) {
+	var before *ir.Site
 	for items := c.BlockItemList; items != nil; items = items.BlockItemList {
-		l.blockItem(items.BlockItem)
+		s := items.BlockItem.Statement
+		var site *ir.Site
+		if s != nil && (s.Case == cc.StatementIteration || s.Case == cc.StatementExpr) {
+			site = l.sites[s.Position().Offset]
+		}
+		if before != nil {
+			before.Next = site
+		}
+		if before = site; site == nil || site.Kind == ir.LoopSite {
+			l.blockItem(items.BlockItem)
+			continue
+		}
+		outer := l.open
+		l.open = append(slices.Clone(outer), site)
+		l.emit(&ir.Nest{Site: site, Body: l.branch(s)})
+		l.open = outer
 	}
 }
 

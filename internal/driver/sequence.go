@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"maps"
+	"slices"
+
+	"heddle/internal/ir"
+	"heddle/internal/isl"
+	"heddle/internal/plan"
+)
+
+// A sequence is neighbouring loops and calls that make one region, so that their data stays near
+// where it is used. Each part keeps its own region too, for when the sequence's stricter guard fails.
+
+// maxInSequence bounds the statements in a sequence, those of its callees included.
+const maxInSequence = 200
+
+// sequences makes regions of the runs within parts, which follow each other in the text.
+func (j *job) sequences(parts []*candidate) {
+	if len(parts) < 2 || j.Goal == Parallelize { // source has room for text before one statement only
+		return
+	}
+	var run []*candidate
+	size := 0
+	for _, part := range parts {
+		own := j.sizeAsPart(part)
+		if own == 0 || size+own > maxInSequence {
+			j.join(run)
+			run, size = nil, 0
+		}
+		if own > 0 {
+			run, size = append(run, part), size+own
+		}
+	}
+	j.join(run)
+}
+
+// sizeAsPart returns the statements in a part, or 0 if no sequence could gain from it.
+func (j *job) sizeAsPart(part *candidate) int {
+	if part.nest.Site.Kind == ir.CallSite && j.Options.IgnoreCost { // only cost is a reason to take loops from their own function
+		return 0
+	}
+	solver := isl.NewSolver()
+	defer solver.Close()
+	r := &candidate{fn: part.fn, nest: part.nest, live: part.live, known: part.known, mostInlined: maxInSequence}
+	if j.admit(r, solver) != nil || j.describe(r, solver) != nil || !plan.Joinable(r.model) {
+		return 0
+	}
+	return len(slices.Collect(ir.Stmts(r.model.Body)))
+}
+
+func (j *job) join(parts []*candidate) {
+	if len(parts) < 2 {
+		return
+	}
+	first, last := parts[0], parts[len(parts)-1]
+	site := *first.nest.Site
+	site.Span.End, site.EndLine, site.Kind, site.Names = last.nest.Site.Span.End, last.nest.Site.EndLine, ir.SequenceSite, map[*ir.Var]string{}
+	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known}
+	for _, part := range parts {
+		r.nest.Body = append(r.nest.Body, part.nest)
+		maps.Copy(site.Names, part.nest.Site.Names)
+	}
+	solver := isl.NewSolver()
+	defer solver.Close()
+	if j.describe(r, solver) != nil || j.plan(r, solver) != nil || r.plans == nil || !r.plans[0].Joins {
+		return
+	}
+	// A region comes before those within it.
+	at := slices.IndexFunc(j.regions, func(other *candidate) bool { return r.owns(other.nest.Site) })
+	if at < 0 {
+		at = len(j.regions)
+	}
+	j.regions = slices.Insert(j.regions, at, r)
+}
+
+// explainSequences adds what the sequences do with each loop, those in their callees too.
+func (j *job) explainSequences() {
+	for _, r := range j.regions {
+		if r.nest.Site.Kind != ir.SequenceSite {
+			continue
+		}
+		for site, notes := range r.plans[len(r.plans)-1].Notes {
+			for _, n := range notes {
+				if loop := j.verdicts[site]; loop != nil && slices.Contains([]string{"pipeline", "fusion", "chain"}, n.Code) {
+					addNote(loop, note(site, n.Code, n.Message))
+				}
+			}
+		}
+	}
+}
