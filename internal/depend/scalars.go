@@ -93,7 +93,7 @@ func assigns(s ir.Stmt, x *ir.Var) bool {
 func lastValue(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 	set := ir.NewVar(x.Name+"_set", ir.I32)
 	fold := Fold{
-		What: fmt.Sprintf("the last value of '%s'", x.Name), Vars: []*ir.Var{x, set},
+		What: fmt.Sprintf("'%s', whose last value is kept", x.Name), Vars: []*ir.Var{x, set},
 		Start: []ir.Stmt{ir.Set(x, ir.Zero(x.T)), ir.Set(set, ir.False)},
 		Merge: func(part ir.Bindings) []ir.Stmt { return ir.When(part[set], []ir.Stmt{ir.Set(x, part[x])}) },
 	}

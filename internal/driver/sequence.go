@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -82,8 +83,12 @@ func (j *job) explainSequences() {
 		}
 		for site, notes := range r.plans[len(r.plans)-1].Notes {
 			for _, n := range notes {
+				message := n.Message
+				if site != nil && !r.owns(site) {
+					message = fmt.Sprintf("where '%s' calls it, from line %d on, %s", r.nest.Site.Function, r.nest.Site.Pos.Line, message)
+				}
 				if loop := j.verdicts[site]; loop != nil && slices.Contains([]string{"pipeline", "fusion", "chain"}, n.Code) {
-					addNote(loop, note(site, n.Code, n.Message))
+					addNote(loop, note(site, n.Code, message))
 				}
 			}
 		}

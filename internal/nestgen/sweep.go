@@ -27,6 +27,9 @@ func (g *gen) stencil() {
 			g.line("%s += 2;", clock)
 			g.line("%s += %s;", to.at(slices.Repeat([]string{choose(g, "0", "2")}, rank)...), clock)
 		}
+		if g.oneIn(8) {
+			g.line("%s = %s;", g.array(of, "dim").at("t % 8"), to.at(slices.Repeat([]string{"3"}, rank)...))
+		}
 		if rank == 2 && g.oneIn(5) {
 			g.least = 1
 			g.upTo("m", func(j counter) {
@@ -175,7 +178,15 @@ func (g *gen) table() {
 		return
 	}
 	h, x, y := g.array(of, "n", "m"), g.array(of, "n"), g.array(of, "m")
+	if g.oneIn(3) {
+		x, y = g.array(unsignedChar, "n"), g.array(unsignedChar, "m")
+	}
 	g.loop(constant(1), g.size("n"), func(row counter) {
+		if g.oneIn(3) {
+			g.line("%s of_row = %s;", x.of.name, x.at(row.name))
+			g.line(choose(g, "(void)%s;", "%s = of_row;"), h.at(row.name, "0"))
+			x = array{x.of, 1, func(...string) string { return "of_row" }}
+		}
 		g.loop(constant(1), g.size("m").plus(-1), func(column counter) {
 			i, j := row.name, column.name
 			up, left := h.at(plus(i, -1), j), h.at(i, plus(j, -1))

@@ -46,11 +46,12 @@ func (t *turning) block(c *code, firstRow, first ir.Expr, own func(lane ir.Expr)
 		}
 		placed = append(placed, b)
 	}
+	lines := t.copyLines(c, firstRow, first)
 	c.each("step", zero, ir.Long(t.steps), func(c *code, step ir.Expr) {
 		for _, b := range placed {
 			b.prefetch(c, step)
 		}
-		lanes := c.each("lane", zero, ir.Long(t.lanes), func(c *code, lane ir.Expr) { t.inLane(c, placed, lane, step, own(lane)) })
+		lanes := c.each("lane", zero, ir.Long(t.lanes), func(c *code, lane ir.Expr) { t.inLane(c, placed, lines, lane, step, own(lane)) })
 		lanes.Vector, lanes.Locals = true, ir.AssignedBeyond(lanes.Body).Sorted()
 	})
 	for _, b := range placed {
@@ -60,10 +61,49 @@ func (t *turning) block(c *code, firstRow, first ir.Expr, own func(lane ir.Expr)
 	}
 }
 
+// A line gives the copy of a value that belongs to a row or to a column.
+type line func(lane, step ir.Expr) ir.Expr
+
+// copyLines copies such values where vectors could not load them as they are: they are narrower than an int, or found through an index.
+func (t *turning) copyLines(c *code, firstRow, first ir.Expr) map[string]line {
+	lines := map[string]line{}
+	for e := range ir.Exprs(t.loop.Body) {
+		place := e
+		if widened, ok := e.(*ir.Convert); ok && widened.X.Type().Size < 4 && widened.T.Size >= 4 {
+			place = widened.X
+		} else if load, ok := e.(*ir.Load); !ok || !ir.Risky(load.Addr) {
+			continue
+		}
+		byRow, byColumn := ir.Uses(e, t.row), ir.Uses(e, t.loop.Counter)
+		if byRow == byColumn || byColumn && t.lag != 1 || !fitsLane(e.Type()) || lines[ir.Key(e)] != nil ||
+			!slices.ContainsFunc(t.lines, func(sure ir.Expr) bool { return ir.Same(sure, place) }) {
+			continue
+		}
+		last, count := ir.Long(t.steps-1), t.lanes
+		if byColumn {
+			count += t.steps - 1
+		}
+		copied := c.array("line", count*int(e.Type().Size))
+		c.each("lane", zero, ir.Long(count), func(c *code, lane ir.Expr) {
+			c.set(ir.Element(copied, e.Type(), lane), t.cell(ir.Plus(firstRow, lane), ir.Plus(first, last)).In(e))
+		})
+		lines[ir.Key(e)] = func(lane, step ir.Expr) ir.Expr {
+			if byColumn {
+				lane = ir.Plus(lane, ir.Minus(last, step))
+			}
+			return ir.Element(copied, e.Type(), lane)
+		}
+	}
+	return lines
+}
+
 // inLane runs one iteration on the panes. It reads what it can first, since a load under a condition hinders vectors.
-func (t *turning) inLane(c *code, placed []placedPane, lane, step ir.Expr, scalars ir.Bindings) {
+func (t *turning) inLane(c *code, placed []placedPane, lines map[string]line, lane, step ir.Expr, scalars ir.Bindings) {
 	counters, read := t.cell(ir.Plus(placed[0].firstRow, lane), ir.Plus(placed[0].first, step)), map[string]ir.Expr{}
 	body := ir.ReplaceAll(t.loop.Body, func(e ir.Expr) ir.Expr {
+		if copied := lines[ir.Key(e)]; copied != nil {
+			return copied(lane, step)
+		}
 		for _, b := range placed {
 			if u := b.find(e); u != nil {
 				copied := b.turned(ir.Plus(lane, ir.Long(u.rows)), ir.Plus(step, ir.Long(t.stepOf(*u))))

@@ -38,7 +38,7 @@ func (p *planner) peeled(s *model.Scope, loop, actual *ir.For) (schedule, bool) 
 		return schedule{}, false
 	}
 	in := &interior{scope: s, loop: loop, changes: ir.WritesOf([]ir.Stmt{actual}).Vars, limits: limits{everything, ir.True, ir.True}}
-	simple, simpleActual := with(loop, loop.Lo, loop.Hi, tidied(in.list(loop.Body))...), with(actual, loop.Lo, loop.Hi, tidied(in.list(actual.Body))...)
+	simple, simpleActual := with(loop, loop.Lo, loop.Hi, tidied(in.list(withWindowsShifted(loop).Body))...), with(actual, loop.Lo, loop.Hi, tidied(in.list(withWindowsShifted(actual).Body))...)
 	if in.span == everything {
 		return schedule{}, false
 	}

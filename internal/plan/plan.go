@@ -99,6 +99,7 @@ func strategies() []strategy {
 		(*planner).refill,
 		(*planner).interchange,
 		(*planner).tileTime,
+		(*planner).sinkRowValues,
 		(*planner).distribute,
 		(*planner).splitAtPivot,
 		(*planner).wavefront,

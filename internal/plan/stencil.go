@@ -140,6 +140,9 @@ func (p *planner) findStages(st *stencil, body []ir.Stmt) (accesses [][]*model.A
 			return nil
 		}
 		stage, ok := p.stageOf(st.inside, stmts[n], p.onGrid(own[at], slices.Concat(accesses...)), st.dims)
+		if !ok && !hasLoop(stmts[n]) { // a probe stands where it reads
+			stage, ok = p.stageOf(st.inside, stmts[n], p.onGrid(own[0], slices.Concat(accesses...)), st.dims)
+		}
 		if !ok || slices.ContainsFunc(stage.loops[:], func(l *ir.For) bool { return l != nil && !p.verdict(stage.scopeOf(st.inside, l), l).Free() }) {
 			return nil
 		}

@@ -19,6 +19,8 @@ type turning struct {
 	lanes, steps int // in a block
 	vectorBytes  int
 	panes        []*pane
+	// lines are what every iteration reads outside the panes, and the loop does not change.
+	lines []ir.Expr
 }
 
 // A pane holds the elements that some accesses touch in one block.
@@ -71,6 +73,11 @@ func (p *planner) turningOf(s *model.Scope, row *ir.Var, loop *ir.For, lag int) 
 	if len(t.panes) == 0 || len(t.panes) > maxPanes ||
 		slices.ContainsFunc(loose, func(a *model.Access) bool { return a.Write && !t.sideBySide(a.Place.(*ir.Load)) }) {
 		return nil
+	}
+	for _, a := range loose {
+		if a.Scope == inside && !ir.WritesOf(loop.Body).Changes(a.Place, nil) {
+			t.lines = append(t.lines, a.Place)
+		}
 	}
 	size := widestStore(loop.Body)
 	t.lanes = max(p.size(turnedVectors)*t.vectorBytes/size, leastTurnedLanes)

@@ -108,6 +108,43 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 	})
 }
 
+// sinkRowValues computes in each cell of a table what its rows compute ahead of their cells, if that makes a wavefront.
+func (p *planner) sinkRowValues(s *model.Scope, outer *ir.For) []ir.Stmt {
+	if len(outer.Locals) == 0 || depth(outer) != 2 || p.verdict(s, outer).Likely() {
+		return nil
+	}
+	sunk, values, changes := with(outer, outer.Lo, outer.Hi), ir.Bindings{}, ir.WritesOf(outer.Body)
+	for n, stmt := range outer.Body {
+		if cells, ok := stmt.(*ir.For); ok { // as locals, the values are still sure to be computed
+			var c code
+			own := ir.Bindings{}
+			for _, v := range ir.Mentioned(cells.Body).Sorted() {
+				if values[v] != nil && !ir.IsConstant(values[v]) {
+					own[v] = c.variable(v.Name, values[v])
+				}
+			}
+			cells = with(cells, cells.Lo, cells.Hi, append(c.list, ir.ReplaceAll(cells.Body, own.Lookup)...)...)
+			cells.Locals = slices.Concat(cells.Locals, ir.AssignedBeyond(c.list).Sorted())
+			stmt = cells
+		}
+		stmt = ir.ReplaceAll([]ir.Stmt{stmt}, values.Lookup)[0]
+		if a, ok := stmt.(*ir.Assign); ok {
+			if v, _ := a.To.(*ir.Var); slices.Contains(outer.Locals, v) && !ir.WritesOf(outer.Body[n+1:]).Vars[v] &&
+				!changes.Changes(a.Value, nil) && ir.ErrnoOf(a.Value) == 0 {
+				values[v] = a.Value
+				continue
+			}
+		}
+		sunk.Body = append(sunk.Body, stmt)
+	}
+	sunk.Locals = nil
+	if slices.ContainsFunc(outer.Locals, func(v *ir.Var) bool { return ir.Mentioned(sunk.Body)[v] }) ||
+		!slices.ContainsFunc(sunk.Body, func(row ir.Stmt) bool { return p.skewOf(s, with(sunk, sunk.Lo, sunk.Hi, row)) >= 0 }) {
+		return nil
+	}
+	return p.loop(s, sunk)
+}
+
 // foldByRow gives each row its own copy of the folded scalars, in own. A row's cells still run
 // in order, so merging the rows in order afterwards settles ties as the serial loop does.
 func (p *planner) foldByRow(outer *ir.For, folds []depend.Fold, own ir.Bindings) (start, merge []ir.Stmt) {
