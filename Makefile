@@ -1,7 +1,7 @@
 PREFIX ?= /usr/local
 GO ?= go
 
-.PHONY: build install demo test lint bench clean
+.PHONY: build install demo test lint bench gpu clean
 
 build:
 	@scripts/packages.sh build
@@ -25,6 +25,15 @@ lint:
 bench: build
 	@scripts/packages.sh bench
 	$(GO) run ./bench
+
+# On a machine with a GPU: the devices' tests and the benchmark, for each of BACKENDS.
+BACKENDS ?= cuda opencl
+gpu: build
+	bin/heddle devices
+	set -e; for backend in $(BACKENDS); do \
+		$(GO) test -timeout 0 ./test -run 'Device|SmallWork|Differential' -way device -gpu $$backend; \
+		$(GO) run ./bench -backend $$backend -tools heddle; \
+	done
 
 clean:
 	rm -rf bin

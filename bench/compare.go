@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 )
 
 // roundingTolerance bounds the relative change in a result's magnitude between builds that
 // fuse different multiply-adds. It is wide enough for programs in float.
 const roundingTolerance = 1e-4
+
+// inexactCall matches a call that a device may round in its own way.
+var inexactCall = regexp.MustCompile(`\b(exp|log|log10|pow|sin|cos|tanh?|cbrt)f?\(`)
 
 // comparePrograms prints the table of programs. Its error lists the failures of heddle and gcc.
 func (w *workspace) comparePrograms(ctx context.Context, out io.Writer, limits ceilings) error {
@@ -43,7 +47,8 @@ func (w *workspace) timeProgram(ctx context.Context, name string) row {
 	}
 	w.race(ctx, w.runs, r.trials...)
 	r.rejectWrongResults()
-	if w.hasHeddle() && r.last().err == nil {
+	text, _ := sources.ReadFile(source)
+	if w.hasHeddle() && r.last().err == nil && (w.backend == onThreads || !inexactCall.Match(text)) {
 		r.last().err = w.checkBits(ctx, source)
 	}
 	return r

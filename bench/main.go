@@ -22,6 +22,7 @@ type options struct {
 	orders   []int    // of the matrix product
 	tools    []tool
 	heddle   tool
+	backend  string
 	runs     int
 	threads  int
 	timeout  time.Duration
@@ -78,6 +79,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	orders := flags.String("matmul", "", "time only the matrix product, at these comma-separated `ORDERS`")
 	names := flags.String("tools", "heddle,gcc,autopar,polly", "comma-separated `NAMES` of the compilers to compare; gcc always runs")
 	path := flags.String("heddle", "bin/heddle", "the `PATH` of heddle")
+	flags.StringVar(&opts.backend, "backend", onThreads, "heddle's back end: `NAME` is openmp, cuda or opencl")
 	flags.IntVar(&opts.runs, "runs", 3, "take the best of `N` runs")
 	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads")
 	flags.DurationVar(&opts.timeout, "timeout", 2*time.Minute, "the limit on one build or run")
@@ -95,7 +97,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		return opts, errors.New("-runs, -threads and -timeout must be positive")
 	}
 
-	opts.heddle = heddleAt(*path)
+	opts.heddle = heddleAt(*path).with("--backend=" + opts.backend)
 	if opts.tools, err = chooseTools(*names, opts.heddle, opts.threads); err != nil {
 		return opts, err
 	}

@@ -12,6 +12,9 @@ const (
 	heddle = "heddle"
 )
 
+// onThreads is the default back end.
+const onThreads = "openmp"
+
 var commonFlags = []string{"-O3", "-march=native"}
 
 // A tool is one way to compile a C file.

@@ -4,56 +4,59 @@ package runtime
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"fmt"
 	"regexp"
 	"strings"
 )
 
-var (
-	//go:embed c/system.h
-	systemH string
-	//go:embed c/team.h
-	teamH string
-	//go:embed c/common.c
-	commonC string
-	//go:embed c/context.c
-	contextC string
-	//go:embed c/memory.c
-	memoryC string
-	//go:embed c/trace.c
-	traceC string
-	//go:embed c/openmp.c
-	openmpC string
-	//go:embed c/crew.c
-	crewC string
-	//go:embed c/pace.c
-	paceC string
-	//go:embed c/trial.c
-	trialC string
-	//go:embed c/team.c
-	teamC string
-	//go:embed c/plain.c
-	plainC string
-)
+//go:embed c
+var files embed.FS
+
+// text joins files of the directory c, whose names have blanks between them.
+func text(names string) string {
+	var parts []string
+	for name := range strings.FieldsSeq(names) {
+		part, err := files.ReadFile("c/" + name)
+		if err != nil {
+			panic(err)
+		}
+		parts = append(parts, string(part))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// versioned names a text's weak symbols after a hash, so that only identical runtimes share state.
+func versioned(text, hashed string) string {
+	hash := sha256.Sum256([]byte(hashed))
+	return strings.Replace(text, `.VERSION."`, fmt.Sprintf(`.v%x."`, hash[:4]), 1)
+}
 
 // Kernel defines the operations and macros that guards and kernels use.
-//
-//go:embed c/kernel.h
-var Kernel string
+var Kernel = text("kernel.h")
 
 // Team returns the thread runtime of `heddle cc`, not yet preprocessed.
-// Its weak symbols are named after a hash of the text, so only identical runtimes share state.
 func Team() string {
-	text := join(systemH, teamH, commonC, contextC, memoryC, traceC, openmpC, crewC, paceC, trialC, teamC)
-	hash := sha256.Sum256([]byte(text))
-	return strings.Replace(text, `"heddle.VERSION."`, fmt.Sprintf(`"heddle.v%x."`, hash[:4]), 1)
+	team := text("system.h team.h common.c context.c memory.c trace.c openmp.c crew.c pace.c trial.c team.c")
+	return versioned(team, team)
 }
 
 // Plain returns the same interface on plain OpenMP, for the output of `heddle parallelize`.
-func Plain() string {
-	return join(teamH, commonC, plainC)
+func Plain() string { return text("team.h common.c plain.c") }
+
+// Device returns the runtime for devices with the driver "cuda" or "opencl". It follows Team and Kernel.
+func Device(driver string) string {
+	device := text(strings.ReplaceAll("@device.h @box.c @state.c @"+driver+".c @choose.c @cache.c @copy.c @mapped.c @pieces.c @round.c @chunks.c @run.c", "@", "device/"))
+	return versioned(device, Team()+device)
 }
+
+// DeviceLister returns a whole program that lists a driver's devices. If it finds none, it may say why on standard error.
+func DeviceLister(driver string) string {
+	return Team() + Kernel + Device(driver) + text("device/list.c")
+}
+
+// Dialect returns what kernels for a driver are written in.
+func Dialect(driver string) string { return text("dialect/" + driver + ".h dialect/common.h") }
 
 // Mark is a string that every program holding Team has, even when stripped.
 const Mark = "HEDDLE_TRACE"
@@ -62,12 +65,8 @@ const Mark = "HEDDLE_TRACE"
 // The references are weak, so a static link must ask for them to pull them out of an archive.
 func OpenMPEntries() []string {
 	var entries []string
-	for _, match := range regexp.MustCompile(`HEDDLE_OPTIONAL\("(\w+)"\)`).FindAllStringSubmatch(openmpC, -1) {
+	for _, match := range regexp.MustCompile(`HEDDLE_OPTIONAL\("(\w+)"\)`).FindAllStringSubmatch(text("openmp.c"), -1) {
 		entries = append(entries, match[1])
 	}
 	return entries
-}
-
-func join(files ...string) string {
-	return strings.Join(files, "\n")
 }

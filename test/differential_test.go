@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	nestCount  = flag.Int("nests", 200, "how many nests to generate")
+	nestCount  = flag.Int("nests", 220, "how many nests to generate")
 	firstSeed  = flag.Int("seed", 1, "the seed of the first nest; the others follow it")
 	onlyWay    = flag.String("way", "", "build every nest in this way only")
 	shrinkTime = flag.Duration("shrink", 20*time.Second, "how long to search for a simpler nest, when one fails")
@@ -39,6 +39,7 @@ type way struct {
 
 const (
 	ignoreCost = "--ignore-cost"
+	onDevice   = "device" // the way that takes the back end of the devices' tests
 	native     = "-O3 -march=native -ffp-contract=off"
 	// Optimizing takes most of the time, so under clang, which then leaves kernels alone too, this tests plans several times as fast.
 	unoptimized = "-O0 -march=native -ffp-contract=off"
@@ -59,6 +60,7 @@ var ways = []way{
 	{"O0", testkit.CC, testkit.Clang, ignoreCost, unoptimized},
 	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
 	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
+	{onDevice, testkit.CC, testkit.Clang, ignoreCost, unoptimized + " -DEXACT_FUNCTIONS"},
 }
 
 // TestDifferential builds generated nests with and without heddle, and compares
@@ -134,18 +136,39 @@ func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	if runtime.GOARCH != "amd64" {
 		build.Flags = append(build.Flags, "-ffp-contract=off") // elsewhere the base target fuses
 	}
+	if b.way.name == onDevice {
+		build.Options = append(build.Options, "--backend="+backend())
+	}
 	program, err := build.Compile(b.way.route, b.dir)
 	if err != nil {
 		return nil, err
 	}
 	want := b.reference(build)
-	trace, err := program.Check(want)
+	trace, err := b.check(program, want)
 	if err != nil {
 		// Optimizers have faults too. Where the compiler disagrees with itself, -O0 decides.
 		build.Flags = append(build.Flags, "-O0")
 		if plain := b.reference(build); plain != want {
 			b.t.Logf("the compiler alone differs from its -O0 build: %v", want.Match(plain))
-			return program.Check(plain)
+			return b.check(program, plain)
+		}
+	}
+	return trace, err
+}
+
+// check runs a program on several numbers of threads; or on one device, in little memory, and on two.
+func (b batch) check(program testkit.Program, want testkit.Outcome) (trace testkit.Trace, err error) {
+	if b.way.name != onDevice {
+		return program.Check(want)
+	}
+	runs := [][]string{twoDevices, {"HEDDLE_DEVICE_MEMORY=24K"}, nil}
+	if *realBackend != "" {
+		runs = runs[1:]
+	}
+	for _, settings := range runs {
+		// PoCL's optimizer would take most of the time.
+		if trace, err = program.CheckWith(want, append(settings, "POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable")...); err != nil {
+			break
 		}
 	}
 	return trace, err
@@ -213,7 +236,7 @@ func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure er
 	}
 	for _, nest := range nests {
 		y.traced[nest.Shape]++
-		if trace.Threaded().Enters(nest.Function()) {
+		if trace.On(map[bool]string{true: backend(), false: "openmp"}[w.name == onDevice]).Enters(nest.Function()) {
 			y.threaded[nest.Shape]++
 		}
 	}
@@ -229,10 +252,10 @@ func (y *tally) enoughFailures() bool {
 func (y *tally) report(t *testing.T) {
 	traced, threaded := 0, 0
 	for _, shape := range slices.Sorted(maps.Keys(y.traced)) {
-		t.Logf("%s: %d of %d ran on threads", shape, y.threaded[shape], y.traced[shape])
+		t.Logf("%s: %d of %d ran in parallel", shape, y.threaded[shape], y.traced[shape])
 		traced, threaded = traced+y.traced[shape], threaded+y.threaded[shape]
 	}
 	if traced >= batchSize && threaded*4 < traced {
-		t.Errorf("only %d of %d nests ran on threads", threaded, traced)
+		t.Errorf("only %d of %d nests ran in parallel", threaded, traced)
 	}
 }

@@ -89,7 +89,7 @@ func newRoot() *cobra.Command {
 		return usageError{err}
 	})
 	root.FParseErrWhitelist.UnknownFlags = true // so that the unknown command is what is reported
-	root.AddCommand(newCC(), newExplain(), newParallelize(), newVerify())
+	root.AddCommand(newCC(), newExplain(), newParallelize(), newVerify(), newDevices())
 	return root
 }
 

@@ -8,13 +8,14 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"heddle/internal/backend/gpu"
 	"heddle/internal/driver"
 	"heddle/internal/plan"
 )
 
 // addOptions declares the options that every command takes.
 func addOptions(flags *pflag.FlagSet, options *driver.Options) {
-	flags.Var(newChoice("openmp"), "backend", "where parallel loops run")
+	flags.Var(backend{newChoice("openmp", string(gpu.CUDA), string(gpu.OpenCL)), &options.Device}, "backend", "where parallel loops run")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
@@ -35,10 +36,23 @@ func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
 
 func (c *choice) Set(value string) error {
 	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("this heddle supports %s", strings.Join(c.allowed, " and "))
+		return fmt.Errorf("this heddle supports %s", strings.Join(c.allowed, ", "))
 	}
 	c.value = value
 	return nil
+}
+
+// backend is a choice of which all but the first name a device.
+type backend struct {
+	*choice
+	device *gpu.Dialect
+}
+
+func (b backend) Set(value string) error {
+	if *b.device = gpu.Dialect(value); value == b.allowed[0] {
+		*b.device = ""
+	}
+	return b.choice.Set(value)
 }
 
 // knobs is a flag that takes NAME=N, several with commas between, and may be repeated.

@@ -164,6 +164,7 @@ func (d Analysis) reduction(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 // Each part of the loop can fill a copy that starts as zeros.
 type Tally struct {
 	Object *model.Object
+	Op     ir.Op // Add, Or or Xor
 	// Merge returns an element with a part's element taken in.
 	Merge func(total, part ir.Expr) ir.Expr
 }
@@ -180,7 +181,7 @@ func (d Analysis) tally(o *model.Object, accesses []*model.Access) (Tally, bool)
 		}
 		by = c
 	}
-	return Tally{o, by.apply}, true
+	return Tally{o, by.op, by.apply}, true
 }
 
 // Commutes reports whether two assignments update an integer by one operation whose order does not matter.

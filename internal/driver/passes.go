@@ -1,12 +1,14 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
 
+	"heddle/internal/backend/gpu"
 	"heddle/internal/backend/openmp"
 	"heddle/internal/front/c"
 	"heddle/internal/ir"
@@ -39,6 +41,8 @@ type candidate struct {
 	nest  *ir.Nest
 	live  ir.VarSet
 	known ir.Bindings
+	// device is set if it is to run on one.
+	device gpu.Dialect
 	// mostInlined, if set, bounds the statements of its callees.
 	mostInlined int
 
@@ -47,12 +51,23 @@ type candidate struct {
 	plans []*plan.Plan
 }
 
-// passes are what a nest goes through. Each may stop it, with the reason.
-var passes = []func(*job, *candidate, *isl.Solver) *ir.Obstacle{
+// A pass may stop a nest, with the reason.
+type pass func(*job, *candidate, *isl.Solver) *ir.Obstacle
+
+// threadPasses are what a nest goes through.
+var threadPasses = []pass{
 	(*job).admit,
 	(*job).describe,
 	(*job).judge,
 	(*job).plan,
+	(*job).place,
+}
+
+func (r *candidate) passes() []pass {
+	if r.device != "" {
+		return devicePasses
+	}
+	return threadPasses
 }
 
 // Run answers a request, in this process.
@@ -82,6 +97,11 @@ func Run(req Request) (Result, error) {
 	for _, fn := range j.file.Funcs {
 		j.function(fn)
 	}
+	// A region comes before those within it.
+	slices.SortStableFunc(j.regions, func(a, b *candidate) int {
+		x, y := a.nest.Site.Span, b.nest.Site.Span
+		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.End, x.End), cmp.Compare(b.device, a.device))
+	})
 	result := Result{Unreadable: j.file.Unreadable}
 	switch {
 	case req.Goal == Parallelize:
@@ -108,7 +128,7 @@ func (j *job) writer() *openmp.Writer {
 }
 
 func (r *candidate) region() *openmp.Region {
-	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans}
+	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Device: r.device}
 	for _, fn := range r.form.Inlined {
 		if fn.Source != "" && !slices.Contains(region.Sources, fn.Source) {
 			region.Sources = append(region.Sources, fn.Source)
@@ -133,46 +153,59 @@ func (j *job) function(fn *ir.Func) {
 		}
 	}}
 	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
-	known := normalize.Constants(fn)
-	var visit func(list []ir.Stmt)
-	visit = func(list []ir.Stmt) {
-		var parts []*candidate
-		for _, s := range list {
-			if nest, ok := s.(*ir.Nest); ok {
-				r := &candidate{fn: fn, nest: nest, live: live[nest.Site], known: known}
-				if delete(live, nest.Site); r.live == nil {
-					continue
-				}
-				if len(parts) > 0 && parts[len(parts)-1].nest.Site.Next != nest.Site {
-					j.sequences(parts)
-					parts = nil
-				}
-				if parts = append(parts, r); nest.Site.Kind == ir.LoopSite && j.attempt(r) {
-					continue
-				}
-			}
-			_, lists := ir.Parts(s)
-			visit(slices.Concat(lists...))
-		}
-		j.sequences(parts)
+	whole := candidate{fn: fn, known: normalize.Constants(fn)}
+	j.visit(whole, fn.Body, maps.Clone(live))
+	if whole.device = j.Options.Device; whole.device != "" {
+		j.visit(whole, fn.Body, live)
 	}
-	visit(fn.Body)
+}
+
+// visit tries each nest in the statements that is still in live, and those inside it unless it is settled.
+func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet) {
+	var parts []*candidate
+	for _, s := range list {
+		if nest, ok := s.(*ir.Nest); ok {
+			r := whole
+			r.nest, r.live = nest, live[nest.Site]
+			if delete(live, nest.Site); r.live == nil {
+				continue
+			}
+			if len(parts) > 0 && parts[len(parts)-1].nest.Site.Next != nest.Site {
+				j.sequences(parts)
+				parts = nil
+			}
+			if parts = append(parts, &r); nest.Site.Kind == ir.LoopSite && j.attempt(&r) {
+				continue
+			}
+		}
+		_, lists := ir.Parts(s)
+		j.visit(whole, slices.Concat(lists...), live)
+	}
+	j.sequences(parts)
+}
+
+// pass takes a nest through its passes, and returns what stops it.
+func (j *job) pass(r *candidate) *ir.Obstacle {
+	solver := isl.NewSolver()
+	defer solver.Close()
+	for _, pass := range r.passes() {
+		if obstacle := pass(j, r, solver); obstacle != nil {
+			r.plans = nil
+			return obstacle
+		}
+	}
+	return nil
 }
 
 // attempt reports whether the nest is settled, so that those inside it need no region of their own.
 func (j *job) attempt(r *candidate) bool {
-	solver := isl.NewSolver()
-	defer solver.Close()
-	for _, pass := range passes {
-		if obstacle := pass(j, r, solver); obstacle != nil {
-			j.stopped(r, obstacle)
-			return false
-		}
+	if obstacle := j.pass(r); obstacle != nil {
+		j.stopped(r, obstacle)
 	}
 	if r.plans == nil {
 		return false
 	}
-	if !j.inRegion(r.nest.Site) { // otherwise it is only a fallback
+	if !j.inRegion(r) { // otherwise it is only a fallback
 		j.planned(r)
 	}
 	j.regions = append(j.regions, r)
@@ -210,18 +243,25 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	}
 }
 
-func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	var machines []plan.Machine
+func (j *job) machines() (machines []plan.Machine) {
 	for _, variant := range openmp.Variants(j.target) {
 		variant.FirstCacheKiB, variant.SecondCacheKiB = j.caches.First, j.caches.Second
 		machines = append(machines, variant.Machine)
 	}
-	plans := plan.Make(r.model, j.Options.Options, machines)
-	if plans == nil {
-		return nil
+	return machines
+}
+
+func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
+	if r.plans = plan.Make(r.model, j.Options.Options, j.machines()); r.plans != nil {
+		return r.plans[0].Loses
 	}
-	if plans[0].Loses != nil {
-		return plans[0].Loses
+	return nil
+}
+
+// place makes sure that the call of a planned region can be written at its site.
+func (j *job) place(r *candidate, _ *isl.Solver) *ir.Obstacle {
+	if r.plans == nil {
+		return nil
 	}
 	if v := openmp.Unnamed(r.nest.Site, r.form.Body, r.form.Results); v != nil {
 		return &ir.Obstacle{
@@ -229,7 +269,7 @@ func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
 			Help: fmt.Sprintf("declare '%s' before the loop, or in a header", v.Name),
 		}
 	}
-	if r.plans = plans; j.rewriter != nil {
+	if j.rewriter != nil {
 		return j.rewriter.place(r)
 	}
 	return nil

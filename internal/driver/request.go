@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"heddle/internal/backend/gpu"
 	"heddle/internal/plan"
 	"heddle/internal/report"
 	"heddle/internal/toolchain"
@@ -19,6 +20,8 @@ const (
 // Options are the user's choices that shape a plan.
 type Options struct {
 	plan.Options
+	// Device is set for a device's back end.
+	Device gpu.Dialect
 	// Sources are directories whose C files may define functions that loops call.
 	Sources []string
 }

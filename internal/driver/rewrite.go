@@ -43,7 +43,7 @@ func (w *rewriter) place(r *candidate) *ir.Obstacle {
 }
 
 func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
-	if obstacle := w.needsRuntime(r); obstacle != nil {
+	if obstacle := w.needsRuntime(r); obstacle != nil && r.device == "" {
 		return obstacle
 	}
 	if bytes.Contains(w.text, []byte(openmp.Marker)) {
@@ -60,21 +60,33 @@ func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 		}
 	}
 	placed := openmp.Placed{Region: r.region(), Offset: w.tokens[at].Start}
-	placed.Private, placed.Directive = w.asDirective(r, at)
-	w.placed = append(w.placed, placed)
+	if r.device == "" {
+		placed.Private, placed.Directive = w.asDirective(r, at)
+		w.placed = append(w.placed, placed)
+	} else { // it stands before the same loop's region for threads
+		w.placed = slices.Insert(w.placed, 0, placed)
+	}
 	for _, fn := range append(slices.Clip(r.form.Inlined), r.fn) {
 		w.used = append(w.used, pin.Lines{File: fn.Pos.File, First: fn.Pos.Line, Last: fn.EndLine})
 	}
 	return nil
 }
 
-// needsRuntime finds what plain OpenMP would not keep.
-func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
-	floating, errno := false, false
+// errnoReaders are the names by which a program shows that it looks at errno.
+var errnoReaders = []string{"__errno_location", "perror", "err", "warn"}
+
+// effects reports whether a region may raise floating-point exceptions, and set errno.
+func (r *candidate) effects() (floating, errno bool) {
 	for e := range ir.Exprs(r.model.Body) {
 		call, _ := e.(*ir.Intrinsic)
 		floating, errno = floating || e.Type().IsFloating(), errno || call != nil && call.Errno != 0
 	}
+	return floating, errno
+}
+
+// needsRuntime finds what plain OpenMP would not keep.
+func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
+	floating, errno := r.effects()
 	what := ""
 	switch {
 	case w.file.Mentions("fork", "daemon"):
@@ -83,7 +95,7 @@ func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
 		what = "handles signals, which OpenMP's threads would receive too"
 	case floating && w.file.Mentions("fesetround", "fetestexcept", "feenableexcept", "fesetenv", "fegetexceptflag", "_mm_setcsr"):
 		what = "uses the floating-point environment, which OpenMP's threads do not share"
-	case errno && w.file.Mentions("__errno_location", "perror", "err", "warn"):
+	case errno && w.file.Mentions(errnoReaders...):
 		what = "uses errno, which OpenMP's threads do not share"
 	default:
 		return nil

@@ -13,8 +13,13 @@ import (
 // A sequence is neighbouring loops and calls that make one region, so that their data stays near
 // where it is used. Each part keeps its own region too, for when the sequence's stricter guard fails.
 
-// maxInSequence bounds the statements in a sequence, those of its callees included.
-const maxInSequence = 200
+// mostInSequence bounds the statements in a sequence, those of its callees included. A device has more to gain.
+func (r *candidate) mostInSequence() int {
+	if r.device != "" {
+		return 600
+	}
+	return 200
+}
 
 // sequences makes regions of the runs within parts, which follow each other in the text.
 func (j *job) sequences(parts []*candidate) {
@@ -25,7 +30,7 @@ func (j *job) sequences(parts []*candidate) {
 	size := 0
 	for _, part := range parts {
 		own := j.sizeAsPart(part)
-		if own == 0 || size+own > maxInSequence {
+		if own == 0 || size+own > part.mostInSequence() {
 			j.join(run)
 			run, size = nil, 0
 		}
@@ -41,11 +46,18 @@ func (j *job) sizeAsPart(part *candidate) int {
 	if part.nest.Site.Kind == ir.CallSite && j.Options.IgnoreCost { // only cost is a reason to take loops from their own function
 		return 0
 	}
-	solver := isl.NewSolver()
-	defer solver.Close()
-	r := &candidate{fn: part.fn, nest: part.nest, live: part.live, known: part.known, mostInlined: maxInSequence}
-	if j.admit(r, solver) != nil || j.describe(r, solver) != nil || !plan.Joinable(r.model) {
-		return 0
+	r := *part
+	r.mostInlined = r.mostInSequence()
+	if r.device != "" {
+		if r.nest.Site.Kind == ir.CallSite && j.pass(&r) != nil || r.plans == nil {
+			return 0
+		}
+	} else {
+		solver := isl.NewSolver()
+		defer solver.Close()
+		if j.admit(&r, solver) != nil || j.describe(&r, solver) != nil || !plan.Joinable(r.model) {
+			return 0
+		}
 	}
 	return len(slices.Collect(ir.Stmts(r.model.Body)))
 }
@@ -57,28 +69,20 @@ func (j *job) join(parts []*candidate) {
 	first, last := parts[0], parts[len(parts)-1]
 	site := *first.nest.Site
 	site.Span.End, site.EndLine, site.Kind, site.Names = last.nest.Site.Span.End, last.nest.Site.EndLine, ir.SequenceSite, map[*ir.Var]string{}
-	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known}
+	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known, device: first.device}
 	for _, part := range parts {
 		r.nest.Body = append(r.nest.Body, part.nest)
 		maps.Copy(site.Names, part.nest.Site.Names)
 	}
-	solver := isl.NewSolver()
-	defer solver.Close()
-	if j.describe(r, solver) != nil || j.plan(r, solver) != nil || r.plans == nil || !r.plans[0].Joins {
-		return
+	if j.pass(r) == nil && r.plans != nil && r.plans[0].Joins {
+		j.regions = append(j.regions, r)
 	}
-	// A region comes before those within it.
-	at := slices.IndexFunc(j.regions, func(other *candidate) bool { return r.owns(other.nest.Site) })
-	if at < 0 {
-		at = len(j.regions)
-	}
-	j.regions = slices.Insert(j.regions, at, r)
 }
 
 // explainSequences adds what the sequences do with each loop, those in their callees too.
 func (j *job) explainSequences() {
 	for _, r := range j.regions {
-		if r.nest.Site.Kind != ir.SequenceSite {
+		if r.nest.Site.Kind != ir.SequenceSite || r.device != j.Options.Device {
 			continue
 		}
 		for site, notes := range r.plans[len(r.plans)-1].Notes {

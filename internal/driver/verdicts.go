@@ -24,14 +24,15 @@ func (r *candidate) owns(site *ir.Site) bool {
 	return site != nil && r.nest.Site.Span.Contains(site.Keyword)
 }
 
-func (j *job) inRegion(site *ir.Site) bool {
-	return slices.ContainsFunc(j.regions, func(r *candidate) bool { return r.owns(site) })
+// inRegion reports whether a nest lies within a region for the same processors.
+func (j *job) inRegion(r *candidate) bool {
+	return slices.ContainsFunc(j.regions, func(outer *candidate) bool { return outer.device == r.device && outer.owns(r.nest.Site) })
 }
 
 // judge gives a verdict on each loop of the nest. A loop that is later tried as a nest of its
 // own gets a new one, unless it is known to be independent here.
 func (j *job) judge(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	if j.Goal == Compile || j.inRegion(r.nest.Site) {
+	if j.Goal == Compile || r.nest.Site.Kind != ir.LoopSite || j.inRegion(r) {
 		return nil
 	}
 	analysis := depend.Analysis{Model: r.model, Reassociate: j.Options.Reassociate}
@@ -127,14 +128,17 @@ func reasonFor(site *ir.Site, o *ir.Obstacle) report.Reason {
 // stopped records why a nest is no region.
 func (j *job) stopped(r *candidate, obstacle *ir.Obstacle) {
 	site := r.nest.Site
-	if j.Goal == Compile || j.inRegion(site) {
+	if j.Goal == Compile || j.inRegion(r) {
 		return
 	}
 	loop := j.verdicts[site]
-	if r.model == nil {
+	switch {
+	case r.device != "" && (r.model == nil || loop == nil): // the walk for threads has said why
+		return
+	case r.model == nil:
 		loop = j.fresh(site)
 	}
-	loop.Reasons = append(loop.Reasons, reasonFor(site, obstacle))
+	addNote(loop, reasonFor(site, obstacle))
 }
 
 // planned records what a region does with each of its loops. The widest variant speaks for all.
@@ -143,6 +147,9 @@ func (j *job) planned(r *candidate) {
 	for site, loop := range j.verdicts {
 		if !r.owns(site) {
 			continue
+		}
+		if r.device != "" && len(loop.Reasons) > 0 { // the plan for threads is only a fallback
+			loop.Reasons = loop.Reasons[:1]
 		}
 		loop.Parallel = loop.Parallel || chosen.Parallel[site]
 		for i, reason := range loop.Reasons {

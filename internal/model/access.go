@@ -119,7 +119,7 @@ func (m *Model) resolve(a *Access) {
 	load := a.Place.(*ir.Load)
 	if m.arrays[arrayKey(load)] == nil { // a plan's own buffer
 		path := ir.PathOf(load.Addr)
-		array := &Array{T: load.T, Object: &Object{Root: path.Root}, path: path, accesses: []*Access{a}, ranges: map[int]*Range{}}
+		array := &Array{T: load.T, Object: &Object{Root: path.Root}, path: path, accesses: []*Access{a}, ranges: map[int]*Range{}, splits: map[string][]ir.Poly{}}
 		array.dims, array.accesses, m.arrays[arrayKey(load)] = m.dimensions(array, false), nil, array
 	}
 	a.Array, a.subs = m.arrays[arrayKey(load)], nil

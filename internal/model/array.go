@@ -30,6 +30,8 @@ type Array struct {
 	written  bool
 	accesses []*Access
 	ranges   map[int]*Range
+	// splits holds the subscripts of each address, so that they stay the same when a plan changes the loops around it.
+	splits map[string][]ir.Poly
 }
 
 type dimension struct {
@@ -109,7 +111,7 @@ func (m *Model) shape(array *Array) *ir.Obstacle {
 	}
 	array.accesses = Distinct(array.accesses)
 	for _, constantStrides := range []bool{true, false} {
-		array.dims, array.ranges = m.dimensions(array, constantStrides), map[int]*Range{}
+		array.dims, array.ranges, array.splits = m.dimensions(array, constantStrides), map[int]*Range{}, map[string][]ir.Poly{}
 		for _, a := range array.accesses {
 			if _, ok := m.split(a.Scope, array, ir.PathOf(a.Place.(*ir.Load).Addr)); !ok {
 				return obstacleAt(a, "pointer", "", "the accesses to '%s' may not be to whole elements", array.Name)
@@ -240,8 +242,11 @@ func (m *Model) subscripts(s *Scope, place *ir.Load) (subs []ir.Poly) {
 	if array.Object.table != nil {
 		subs = m.subscripts(s, path.Root.(*ir.Load))
 	}
-	own, _ := m.split(s, array, path)
-	return append(subs, own...)
+	key := ir.Key(place)
+	if array.splits[key] == nil {
+		array.splits[key], _ = m.split(s, array, path)
+	}
+	return append(subs, array.splits[key]...)
 }
 
 // split writes a path's distance from its root as one subscript for each dimension.

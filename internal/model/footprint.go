@@ -43,23 +43,39 @@ func (m *Model) bindRange(r *Range) *Range {
 	return &Range{m.bind(&m.Guard.Checks, "lo", r.Lo), m.bind(&m.Guard.Checks, "hi", r.Hi)}
 }
 
+// valuesIn returns the formula for the iterations between two scopes, and that for the values x of p in them.
+func (m *Model) valuesIn(s, outer *Scope, p ir.Poly) (reached, values string) {
+	c := clause{m: m, scope: s}
+	x := "x = " + c.poly(p)
+	reached = strings.Join(append(c.constraints, s.formulaBelow(outer)), " and ")
+	return reached, reached + " and " + x
+}
+
+// solveRange returns the range for what valuesIn gave, or nil if isl finds no bounds. possible is like Model.possible.
+func (m *Model) solveRange(reached, values string, possible func(formula string) ir.Expr) *Range {
+	if m.impossible(reached) {
+		return &Range{ir.Long(farSubscript), ir.Long(-farSubscript)}
+	}
+	lo, hi, ok := m.solver.Bounds(set(values, "x"))
+	if !ok {
+		return nil
+	}
+	if some := possible(reached); some != nil {
+		return (&Range{lo.IR(m.parameter), hi.IR(m.parameter)}).orNone(some, farSubscript)
+	}
+	return nil
+}
+
 // affineRange returns the values of p in a scope, or nil if isl finds no bounds.
 func (m *Model) affineRange(s *Scope, p ir.Poly) *Range {
-	c := clause{m: m, scope: s}
-	c.add("x = " + c.poly(p))
-	formula := strings.Join(append(c.constraints, s.formula()), " and ")
-	r, known := m.ranges[formula]
-	if known {
-		return r
-	}
-	if m.impossible(s.formula()) {
-		r = &Range{ir.Long(farSubscript), ir.Long(-farSubscript)}
-	} else if lo, hi, ok := m.solver.Bounds(set(formula, "x")); ok {
-		if reached := m.possible(strings.Join(append(c.constraints[:len(c.constraints)-1], s.formula()), " and ")); reached != nil {
-			r = m.bindRange((&Range{lo.IR(m.parameter), hi.IR(m.parameter)}).orNone(reached, farSubscript))
+	reached, values := m.valuesIn(s, nil, p)
+	r, known := m.ranges[values]
+	if !known {
+		if r = m.solveRange(reached, values, m.possible); r != nil {
+			r = m.bindRange(r)
 		}
+		m.ranges[values] = r
 	}
-	m.ranges[formula] = r
 	return r
 }
 
@@ -87,35 +103,41 @@ func (m *Model) polyRange(s *Scope, p ir.Poly) *Range {
 	return sum
 }
 
-// extent returns the values of one subscript of an array over the whole region, or nil.
-// Where isl finds no bounds it may inspect: run a slice of the region ahead of it.
-func (m *Model) extent(array *Array, dim int, inspect bool) *Range {
-	if r := array.ranges[dim]; r != nil {
-		return r
-	}
-	// Subscripts that differ by a constant share a range.
-	type group struct {
-		scope           *Scope
-		sub             ir.Poly
-		least, greatest int64
-		sure            bool
-	}
-	var groups []*group
-	for _, a := range array.accesses {
-		sub := a.subs[dim].Poly
-		shift := int64(0)
+// A group is subscripts that differ by a constant, and so share a range.
+type group struct {
+	scope           *Scope
+	sub             ir.Poly
+	least, greatest int64
+	sure            bool
+}
+
+func (g *group) shifted(r *Range) *Range {
+	return r.plus(&Range{ir.Long(g.least), ir.Long(g.greatest)})
+}
+
+func groupsOf(accesses []*Access, dim int, isSure func(*Access) bool) (groups []*group) {
+	for _, a := range accesses {
+		sub, shift, sure := a.subs[dim].Poly, int64(0), isSure(a)
 		if n := len(sub) - 1; n >= 0 && len(sub[n].Factors) == 0 {
 			sub, shift = sub[:n], sub[n].Coef
 		}
-		sure := dim >= array.tableDims() || m.rowIsSure(a)
 		at := slices.IndexFunc(groups, func(g *group) bool { return g.scope == a.Scope && g.sure == sure && g.sub.Equal(sub) })
 		if at < 0 {
 			at, groups = len(groups), append(groups, &group{a.Scope, sub, shift, shift, sure})
 		}
 		groups[at].least, groups[at].greatest = min(groups[at].least, shift), max(groups[at].greatest, shift)
 	}
+	return groups
+}
+
+// extent returns the values of one subscript of an array over the whole region, or nil.
+// Where isl finds no bounds it may inspect: run a slice of the region ahead of it.
+func (m *Model) extent(array *Array, dim int, inspect bool) *Range {
+	if r := array.ranges[dim]; r != nil {
+		return r
+	}
 	var all *Range
-	for _, g := range groups {
+	for _, g := range groupsOf(array.accesses, dim, func(a *Access) bool { return dim >= array.tableDims() || m.rowIsSure(a) }) {
 		r := m.affineRange(g.scope, g.sub)
 		if !g.sure {
 			r = nil
@@ -126,7 +148,7 @@ func (m *Model) extent(array *Array, dim int, inspect bool) *Range {
 		if r == nil {
 			return nil
 		}
-		all = all.union(r.plus(&Range{ir.Long(g.least), ir.Long(g.greatest)}))
+		all = all.union(g.shifted(r))
 	}
 	array.ranges[dim] = m.bindRange(all)
 	return array.ranges[dim]

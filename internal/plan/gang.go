@@ -212,13 +212,18 @@ func (p *planner) laneCopies(g *gang, scratch []*model.Object, body []ir.Stmt, w
 		add(&ir.Addr{Of: d.Var}, &model.Range{Lo: zero, Hi: d.Bytes})
 	}
 	g.own = func(place *ir.Load, lane int) ir.Expr {
-		path := ir.PathOf(place.Addr)
-		start := starts[ir.Key(path.Root)]
+		start := starts[ir.Key(ir.PathOf(place.Addr).Root)]
 		if start == nil {
 			return nil
 		}
-		bytes := path.Bytes(nil).Add(ir.NewTerm(path.FieldBytes())).Scale(int64(width)).Add(ir.NewTerm(int64(lane) * int64(place.T.Size)))
-		return &ir.Load{Addr: &ir.Offset{Base: start, Index: bytes.Expr(), Stride: one}, T: place.T}
+		return interleaved(start, place, ir.Long(width), ir.Long(lane))
 	}
 	return fits, true
+}
+
+// interleaved returns one copy of a place, among so many whose elements lie side by side. The copies of its root lie at start.
+func interleaved(start ir.Expr, place *ir.Load, copies, number ir.Expr) *ir.Load {
+	path := ir.PathOf(place.Addr)
+	bytes := path.Bytes(nil).Add(ir.NewTerm(path.FieldBytes())).Mul(ir.PolyOf(copies, nil)).Add(ir.PolyOf(number, nil).Scale(int64(place.T.Size)))
+	return &ir.Load{Addr: &ir.Offset{Base: start, Index: bytes.Expr(), Stride: one}, T: place.T}
 }

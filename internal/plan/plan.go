@@ -84,12 +84,17 @@ type planner struct {
 	alone bool
 	// shared is the loop whose iterations that worker has.
 	shared *ir.For
+	// device is set while planning for a device.
+	device *devicePlan
 }
 
 // A strategy returns a better way to run a loop that stands in the scope, or nil.
 type strategy func(p *planner, s *model.Scope, loop *ir.For) []ir.Stmt
 
-func strategies() []strategy {
+func (p *planner) strategies() []strategy {
+	if p.device != nil {
+		return deviceStrategies()
+	}
 	return []strategy{
 		(*planner).multiply,
 		(*planner).separateProducts,
@@ -185,7 +190,7 @@ func (p *planner) list(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 func (p *planner) loop(s *model.Scope, loop *ir.For) []ir.Stmt {
 	outer := p.consulted
 	defer func() { p.consulted = outer }()
-	for _, try := range strategies() {
+	for _, try := range p.strategies() {
 		p.consulted = Knobs{}
 		if out := try(p, s, loop); out != nil {
 			if loop.Site == nil { // it stands for the loop around it
@@ -202,6 +207,9 @@ func (p *planner) loop(s *model.Scope, loop *ir.For) []ir.Stmt {
 
 // inTurn runs a loop's iterations one after the other, as far as can be seen from outside.
 func (p *planner) inTurn(s *model.Scope, loop *ir.For) []ir.Stmt {
+	if p.device != nil {
+		return []ir.Stmt{with(loop, loop.Lo, loop.Hi, p.list(p.Enter(s, loop), loop.Body)...)}
+	}
 	return p.schedule(s, loop, loop).run(loop.Lo, loop.Hi)
 }
 
@@ -226,7 +234,7 @@ func (p *planner) mayReorder(nests ...ir.Stmt) bool {
 			errno |= call.Errno
 		}
 	}
-	return !p.stops && errno != ir.DomainError|ir.RangeError
+	return !p.stops && (errno != ir.DomainError|ir.RangeError || p.device != nil)
 }
 
 func (p *planner) note(loop *ir.For, code, format string, args ...any) {

@@ -221,6 +221,9 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if m == nil || slices.ContainsFunc(m.depth[1:], func(l *ir.For) bool { return !p.Fixed(trips(l)) }) {
 		return nil
 	}
+	if p.device != nil {
+		return p.launchProduct(s, loop, m)
+	}
 	b := p.blocking(m, 0, p.mostColumns(s, loop, m))
 	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
 	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })

@@ -134,7 +134,11 @@ func (p *planner) splitAtPivot(s *model.Scope, loop *ir.For) []ir.Stmt {
 	p.note(loop, "split", "it is cut where it meets the counter '%s', which leaves two independent parts", pivot.Name)
 	p.Restructured = true
 	at := with(loop, greatest(loop.Lo, pivot), least(loop.Hi, ir.Plus(pivot, one)), loop.Body...)
-	return slices.Concat(p.loop(s, before), []ir.Stmt{at}, p.loop(s, after))
+	middle := []ir.Stmt{at}
+	if p.device != nil {
+		middle = p.inTurn(s, at)
+	}
+	return slices.Concat(p.loop(s, before), middle, p.loop(s, after))
 }
 
 // fuse joins neighbouring independent loops over one range, where the result is independent too.
@@ -171,7 +175,7 @@ func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {
 	b, _ := second.(*ir.For)
 	if a == nil || b == nil || !ir.Same(a.Lo, b.Lo) || !ir.Same(a.Hi, b.Hi) || ir.Risky(a.Lo) || ir.Risky(a.Hi) ||
 		depth(a) != depth(b) || !p.mayReorder(a, b) || !p.verdict(s, a).Free() || !p.verdict(s, b).Free() ||
-		p.holdsProduct(s, a) || p.holdsProduct(s, b) || p.prefersLanes(s, a) != p.prefersLanes(s, b) {
+		p.holdsProduct(s, a) || p.holdsProduct(s, b) || p.prefersLanes(s, a) != p.prefersLanes(s, b) || p.device != nil && depth(a) > 1 {
 		return nil
 	}
 	fused := with(a, a.Lo, a.Hi, slices.Concat(a.Body, ir.ReplaceAll(b.Body, ir.Bindings{b.Counter: a.Counter}.Lookup))...)

@@ -66,6 +66,9 @@ type sharing struct {
 // share cuts a loop into chunks. Their bounds do not depend on the number of threads,
 // so neither does the grouping of a reduction.
 func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.Stmt {
+	if p.device != nil {
+		return p.launchLoop(s, loop, v)
+	}
 	h := p.newSharing()
 	for _, need := range v.Needs {
 		p.Require(need)

@@ -38,14 +38,20 @@ type Region struct {
 	Function string `json:"function"`
 	Ran      string `json:"ran"`
 	Calls    int    `json:"calls"`
+
+	BytesMoved      int `json:"bytes_moved"`
+	PeakDeviceBytes int `json:"peak_device_bytes"`
 }
 
 // Trace is the regions of one run.
 type Trace []Region
 
 // Threaded returns the regions that ran on threads.
-func (t Trace) Threaded() Trace {
-	return slices.DeleteFunc(slices.Clone(t), func(r Region) bool { return r.Ran != "openmp" })
+func (t Trace) Threaded() Trace { return t.On("openmp") }
+
+// On returns the regions that ran in one way.
+func (t Trace) On(way string) Trace {
+	return slices.DeleteFunc(slices.Clone(t), func(r Region) bool { return r.Ran != way })
 }
 
 // Covers reports whether a region holds the line.
@@ -58,14 +64,16 @@ func (t Trace) Enters(function string) bool {
 	return slices.ContainsFunc(t, func(r Region) bool { return r.Function == function })
 }
 
-// Run runs the program on so many threads. A signal or a hang is an error; an exit status is not.
-func (p Program) Run(threads int) (Outcome, Trace, error) {
+// Run runs the program on so many threads, with any further settings. A signal or a hang is an error; an exit status is not.
+func (p Program) Run(threads int, settings ...string) (Outcome, Trace, error) {
 	tracePath := string(p) + ".trace"
 	if err := os.RemoveAll(tracePath); err != nil {
 		return Outcome{}, nil, err
 	}
 	// Tests run more threads than there are cores, where spinning at a barrier is very slow.
 	env := []string{fmt.Sprint("OMP_NUM_THREADS=", threads), "OMP_WAIT_POLICY=passive", "HEDDLE_TRACE=" + tracePath}
+	// A device's fault must not hide behind the threads, and kernels stay out of the user's cache.
+	env = slices.Concat(env, []string{"HEDDLE_STRICT=1", "HEDDLE_CACHE=", "POCL_CACHE_DIR=" + string(p) + ".pocl"}, settings)
 	outcome, err := execute(programLimit, "", env, string(p))
 	if err != nil {
 		return outcome, nil, err
@@ -87,6 +95,18 @@ func (p Program) Check(want Outcome) (Trace, error) {
 		if err != nil {
 			return nil, fmt.Errorf("with OMP_NUM_THREADS=%d: %w", threads, err)
 		}
+	}
+	return trace, nil
+}
+
+// CheckWith runs the program once with some settings, and compares the outcome with want.
+func (p Program) CheckWith(want Outcome, settings ...string) (Trace, error) {
+	got, trace, err := p.Run(2, settings...)
+	if err == nil {
+		err = got.Match(want)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("with the settings %q: %w", settings, err)
 	}
 	return trace, nil
 }

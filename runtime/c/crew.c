@@ -78,6 +78,9 @@ static void heddle_take_chunks(const struct heddle_job *job, long worker) {
 
 enum heddle_mask_change { heddle_block = 0, heddle_set_mask = 2 };
 
+/* All but SIGILL to SIGFPE, SIGSEGV, SIGSYS and glibc's own two. Signal n is bit n - 1. */
+static const unsigned long heddle_asynchronous = ~(0x1fUL << 3 | 1UL << 10 | 7UL << 30);
+
 HEDDLE_RARE void heddle_mask_signals(enum heddle_mask_change change, const unsigned long *mask, unsigned long *old) {
     heddle_syscall(heddle_sys_sigprocmask, change, (long)mask, (long)old, sizeof *mask, 0);
 }
@@ -133,8 +136,6 @@ HEDDLE_RARE void heddle_start_threads(long threads) {
 /* Runs the job on `threads` threads, and estimates the nanoseconds that the caller would have
  * needed alone. The team is never cut to fit a small job: libgomp would end the spare threads. */
 static long heddle_run_crew(struct heddle_job *job, long threads) {
-    /* All but SIGILL to SIGFPE, SIGSEGV, SIGSYS and glibc's own two. Signal n is bit n - 1. */
-    static const unsigned long asynchronous = ~(0x1fUL << 3 | 1UL << 10 | 7UL << 30);
     __extension__ struct heddle_lane lanes[threads];
     struct heddle_context *caller = &job->caller;
     unsigned long signals = 0;
@@ -150,7 +151,7 @@ static long heddle_run_crew(struct heddle_job *job, long threads) {
     heddle_save(caller);
     /* A new thread starts with its creator's mask. */
     job->caller_signals = heddle_last_crew < threads ? &signals : 0;
-    if (job->caller_signals) heddle_mask_signals(heddle_block, &asynchronous, &signals);
+    if (job->caller_signals) heddle_mask_signals(heddle_block, &heddle_asynchronous, &signals);
     if (!heddle_last_crew) heddle_start_threads(threads);
     __atomic_store_n(&published, (void *)job, __ATOMIC_RELEASE);
     heddle_omp.parallel(heddle_join, &published, (unsigned)threads, 0);

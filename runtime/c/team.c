@@ -35,7 +35,8 @@ HEDDLE_ENTRY int heddle_enter(struct heddle_team *team, struct heddle_region *re
     team->block_bytes = bytes;
     team->region = region;
     team->start = start;
-    team->threaded = 0;
+    team->way = heddle_ran_serial;
+    team->bytes_moved = team->device_bytes = 0;
     heddle_lay_out(team, block, shared_bytes, worker_bytes);
     return 1;
 }
@@ -92,7 +93,7 @@ static int heddle_try_paced(struct heddle_job *job, struct heddle_pace *pace, in
 HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void *frame, long count, int flags) {
     struct heddle_job job;
     long chunk, retry = team->workers > 1 ? 0 : count;
-    if (flags & heddle_always && team->start && heddle_have_openmp()) team->threaded = 1;
+    if (flags & heddle_always && team->start && heddle_have_openmp()) team->way = heddle_ran_openmp;
     job.team = team;
     job.run = run;
     job.frame = frame;
@@ -103,7 +104,7 @@ HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void
         if (chunk == retry && chunk < count - 1) {
             job.first = chunk;
             if (flags & heddle_always ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace, flags)) {
-                team->threaded = 1;
+                team->way = heddle_ran_openmp;
                 return;
             }
             chunk = job.first;
@@ -115,5 +116,5 @@ HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void
 
 HEDDLE_ENTRY void heddle_leave(struct heddle_team *team) {
     if (team->block_bytes) heddle_return_block(team->block, team->block_bytes);
-    if (team->start) heddle_count_run(team->region, team->start, team->threaded);
+    if (team->start) heddle_count_run(team->region, team->start, team);
 }

@@ -36,7 +36,8 @@ struct heddle_team {
     long block_bytes;
     struct heddle_region *region; /* from here on, for the trace */
     long start;
-    int threaded;
+    int way;
+    long bytes_moved, device_bytes;
 };
 
 enum {

@@ -3,15 +3,17 @@
  * A process can hold several copies of this state, as when a plug-in cannot see the program's
  * symbols. So each copy empties the file when it starts, and appends to it at exit. */
 
+enum heddle_way { heddle_ran_serial, heddle_ran_openmp, heddle_ran_cuda, heddle_ran_opencl, heddle_ways };
+
 struct heddle_tally {
-    long calls, nanoseconds;
+    long calls, nanoseconds, bytes_moved, device_bytes;
 };
 
 /* It holds its own text, since the region's library may be unloaded before exit. */
 struct heddle_record {
     struct heddle_record *next;
-    struct heddle_tally ways[2]; /* serial, then threaded */
-    char *text, *end;            /* the start of the JSON line, with room for the rest */
+    struct heddle_tally ways[heddle_ways];
+    char *text, *end; /* the start of the JSON line, with room for the rest */
 };
 
 enum { heddle_path_max = 4096, heddle_line_room = 512 };
@@ -99,18 +101,25 @@ HEDDLE_RARE struct heddle_record *heddle_find_record(const struct heddle_region 
     return other;
 }
 
-/* Counts a run that began at `start` and ends now. */
-HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, int threaded) HEDDLE_SYMBOL("count");
-HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, int threaded) {
+/* Counts a run that began at `start` and ends now. The user's own loop has no team. */
+HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, const struct heddle_team *team) HEDDLE_SYMBOL("count");
+HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, const struct heddle_team *team) {
     long nanoseconds = heddle_now(heddle_wall_clock) - start;
     struct heddle_record *record = (struct heddle_record *)__atomic_load_n(&region->record, __ATOMIC_ACQUIRE);
+    struct heddle_tally *tally;
     if (!record) {
         record = heddle_find_record(region);
         if (!record) return;
         __atomic_store_n(&region->record, (void *)record, __ATOMIC_RELEASE);
     }
-    __atomic_fetch_add(&record->ways[threaded].calls, 1, __ATOMIC_RELAXED);
-    __atomic_fetch_add(&record->ways[threaded].nanoseconds, nanoseconds, __ATOMIC_RELAXED);
+    tally = &record->ways[team ? team->way : heddle_ran_serial];
+    __atomic_fetch_add(&tally->calls, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&tally->nanoseconds, nanoseconds, __ATOMIC_RELAXED);
+    if (team && team->device_bytes) {
+        __atomic_fetch_add(&tally->bytes_moved, team->bytes_moved, __ATOMIC_RELAXED);
+        if (team->device_bytes > __atomic_load_n(&tally->device_bytes, __ATOMIC_RELAXED))
+            __atomic_store_n(&tally->device_bytes, team->device_bytes, __ATOMIC_RELAXED);
+    }
 }
 
 /* These bracket the user's own loop where a region does not run.
@@ -141,27 +150,31 @@ HEDDLE_RARE long heddle_open_trace(enum heddle_open_mode mode) {
     return heddle_open(heddle_trace.path, write_create | (long)mode);
 }
 
-HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int threaded) {
-    unsigned long calls = (unsigned long)__atomic_load_n(&record->ways[threaded].calls, __ATOMIC_RELAXED);
-    unsigned long time = (unsigned long)__atomic_load_n(&record->ways[threaded].nanoseconds, __ATOMIC_RELAXED);
+HEDDLE_RARE unsigned long heddle_count_of(const long *count) { return (unsigned long)__atomic_load_n(count, __ATOMIC_RELAXED); }
+
+HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int way) {
+    static const char names[heddle_ways][8] = {"serial", "openmp", "cuda", "opencl"};
+    const struct heddle_tally *tally = &record->ways[way];
+    unsigned long calls = heddle_count_of(&tally->calls), time = heddle_count_of(&tally->nanoseconds);
     char *out;
     if (!calls) return;
-    out = heddle_put(heddle_put(record->end, "\",\"ran\":\""), threaded ? "openmp" : "serial");
+    out = heddle_put(heddle_put(record->end, "\",\"ran\":\""), names[way]);
     out = heddle_put_number(heddle_put(out, "\",\"calls\":"), calls, 1);
     out = heddle_put_number(heddle_put(out, ",\"seconds\":"), time / 1000000000, 1);
     out = heddle_put_number(heddle_put(out, "."), time % 1000000000, 9);
-    heddle_write(file, record->text, heddle_put(out, ",\"bytes_moved\":0,\"peak_device_bytes\":0}\n"));
+    out = heddle_put_number(heddle_put(out, ",\"bytes_moved\":"), heddle_count_of(&tally->bytes_moved), 1);
+    out = heddle_put_number(heddle_put(out, ",\"peak_device_bytes\":"), heddle_count_of(&tally->device_bytes), 1);
+    heddle_write(file, record->text, heddle_put(out, "}\n"));
 }
 
 HEDDLE_RARE void heddle_write_trace(void *unused) {
     struct heddle_record *record = __atomic_load_n(&heddle_trace.records, __ATOMIC_ACQUIRE);
     long file = heddle_trace.on ? heddle_open_trace(heddle_append) : -1;
+    int way;
     (void)unused;
     if (file < 0) return;
-    for (; record; record = __atomic_load_n(&record->next, __ATOMIC_ACQUIRE)) {
-        heddle_write_line(file, record, 0);
-        heddle_write_line(file, record, 1);
-    }
+    for (; record; record = __atomic_load_n(&record->next, __ATOMIC_ACQUIRE))
+        for (way = 0; way < heddle_ways; way++) heddle_write_line(file, record, way);
     heddle_close(file);
 }
 

@@ -18,6 +18,9 @@ func (p *Printer) Type(t ir.Type) string {
 			lane, name, int(t.Size)*int(t.Lanes))] = true
 		return name
 	}
+	if p.Dialect != nil {
+		t = p.Dialect.Scalar(t)
+	}
 	order := bits.TrailingZeros8(t.Size)
 	switch t.Kind {
 	case ir.Bool:
@@ -58,6 +61,9 @@ func (p *Printer) place(e ir.Expr) string {
 	if !ok {
 		return p.Expr(e)
 	}
+	if p.Dialect != nil {
+		return p.Dialect.Place(load)
+	}
 	t := p.Type(load.T)
 	if load.T == ir.Ptr {
 		t = "void *"
@@ -81,7 +87,7 @@ func (p *Printer) expr(e ir.Expr) (text string, tight bool) {
 	case *ir.Member:
 		return fmt.Sprintf("%s + %d", p.operand(e.Base), e.Field.Offset), false
 	case *ir.Load:
-		if e.T == ir.Ptr {
+		if e.T == ir.Ptr && p.Dialect == nil {
 			return "(char *)" + p.place(e), true
 		}
 		return p.place(e), true
@@ -132,6 +138,8 @@ func (p *Printer) binary(e *ir.Binary) (text string, tight bool) {
 
 func (p *Printer) convert(e *ir.Convert) string {
 	switch {
+	case e.T.Kind == ir.Bool && p.Dialect != nil:
+		return p.cast(e.T, ir.NonZero(e.X))
 	case e.T.Lanes == 0:
 		return p.cast(e.T, e.X)
 	case e.X.Type().Lanes > 0:
@@ -182,6 +190,9 @@ func (p *Printer) blend(e *ir.Cond) string {
 }
 
 func (p *Printer) intrinsic(e *ir.Intrinsic) string {
+	if p.Dialect != nil {
+		return p.Dialect.Call(e)
+	}
 	if e.T.Lanes > 0 || len(e.Args) > 0 && e.Args[0].Type().Lanes > 0 {
 		return p.vectorIntrinsic(e)
 	}
@@ -238,7 +249,9 @@ func (p *Printer) vectorIntrinsic(e *ir.Intrinsic) string {
 func Quote(text string) string {
 	var b strings.Builder
 	for _, c := range []byte(text) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?' {
+		if at := strings.IndexByte("\n\"\\", c); at >= 0 {
+			b.WriteString(`\` + `n"\`[at:at+1])
+		} else if c < ' ' || c > '~' || c == '?' && strings.HasSuffix(b.String(), "?") { // two would start a trigraph
 			fmt.Fprintf(&b, `\%03o`, c)
 		} else {
 			b.WriteByte(c)

@@ -17,8 +17,19 @@ type Declarations map[string]bool
 
 func (d Declarations) String() string { return strings.Join(slices.Sorted(maps.Keys(d)), "") }
 
+// Dialect writes the parts in which a language like C differs from it.
+type Dialect interface {
+	// Scalar returns the type that stands for one.
+	Scalar(ir.Type) ir.Type
+	Place(*ir.Load) string
+	Aggregate(*ir.Declare) string
+	Call(*ir.Intrinsic) string
+}
+
 // Printer writes one function.
 type Printer struct {
+	// Dialect is nil for C.
+	Dialect Dialect
 	// Barriers keeps each product apart from the sum that takes it in.
 	Barriers bool
 	Needs    Declarations
@@ -105,7 +116,11 @@ func (p *Printer) List(list []ir.Stmt) {
 	for _, s := range list {
 		if d, ok := s.(*ir.Declare); ok && !declared[d.Var] {
 			declared[d.Var] = true
-			p.Line("char %s[%s] __attribute__((__aligned__(64)));", p.Name(d.Var), p.Expr(d.Bytes))
+			if p.Dialect != nil {
+				p.Line("%s", p.Dialect.Aggregate(d))
+			} else {
+				p.Line("char %s[%s] __attribute__((__aligned__(64)));", p.Name(d.Var), p.Expr(d.Bytes))
+			}
 		}
 	}
 	for _, s := range list {

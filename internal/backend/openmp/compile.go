@@ -9,7 +9,6 @@ import (
 	"heddle/internal/ir"
 	"heddle/internal/source"
 	"heddle/internal/toolchain"
-	"heddle/runtime"
 )
 
 // ForCompiler returns the unit's preprocessed text with the regions and the runtime added.
@@ -22,7 +21,7 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 		}
 		c, started := w.region(r), w.name("started")
 		start, stop := "long "+started+" = heddle_serial_start(); ", fmt.Sprintf(" heddle_serial_stop(&%s, %s);", c.trace, started)
-		if r.Site.Kind == ir.SequenceSite { // its parts speak for themselves
+		if r.Site.Kind == ir.SequenceSite || r.Device != "" { // the regions within it speak for themselves
 			start, stop = "", ""
 		}
 		open := rename(fmt.Sprintf("{ %sif (%s) { %s} else { %s", c.temporaries, c.attempt, c.results, start))
@@ -35,7 +34,7 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 	}
 	support := ""
 	if w.usesTeam {
-		support = runtime.Team() + runtime.Kernel
+		support = w.teamRuntime()
 	}
 	top, err := unit.Expand([]byte(support + w.needs.String() + w.top.String()))
 	if err != nil {

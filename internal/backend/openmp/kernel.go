@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"heddle/internal/backend/cprint"
+	"heddle/internal/backend/gpu"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 	"heddle/internal/plan"
@@ -19,6 +20,7 @@ type kernel struct {
 	buffers     []model.Buffer
 	team, brief *ir.Var
 	aliased     ir.VarSet
+	device      *gpu.Region // nil for threads
 
 	name   string
 	params []*ir.Var
@@ -53,16 +55,21 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 		return []ir.Stmt{s}
 	})
 	name, params = k.Writer.name(kind), ir.ReadFirst(body).Sorted()
-	p := k.printer()
-	p.Barriers = k.mayFuseUnasked(k.Target) && addsAndSubtractsProducts(body)
+	p := k.startFunction(body)
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
-	p.Line("static %s", k.attributes(k.Variant, body))
-	p.Line("int %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
+	if k.device != nil {
+		params = append(params, k.team)
+		k.device.Team, p.Fail, p.Other = "(struct heddle_team *)"+p.Name(k.team), gpu.Abandon, func(s ir.Stmt) { k.device.Stmt(p, s) }
+	}
+	p.Line("int %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] && k.device == nil }))
 	if k.features != nil {
 		p.Line("HEDDLE_NO_FUSING")
 	}
 	if k.Traps {
 		p.Line("HEDDLE_MAY_TRAP")
+	}
+	if k.device != nil {
+		k.device.Declare(p)
 	}
 	p.Declare(body, params)
 	p.List(body)
@@ -70,6 +77,14 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	p.Line("}")
 	k.top.WriteString(p.String())
 	return name, params
+}
+
+// startFunction returns a printer that has written what stands before a function with the body.
+func (k *kernel) startFunction(body []ir.Stmt) *cprint.Printer {
+	p := k.printer()
+	p.Barriers = k.mayFuseUnasked(k.Target) && addsAndSubtractsProducts(body)
+	p.Line("static %s", k.attributes(k.Variant, body))
+	return p
 }
 
 // outline writes the function that the runtime calls for each chunk.

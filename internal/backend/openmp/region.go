@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"heddle/internal/backend/cprint"
+	"heddle/internal/backend/gpu"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 	"heddle/internal/plan"
@@ -25,6 +26,8 @@ type Region struct {
 	Sources []string
 	// Plans has one plan for each of the first few Variants.
 	Plans []*plan.Plan
+	// Device is set if its one plan is for a device. If that does not run, the regions within it speak for themselves.
+	Device gpu.Dialect
 }
 
 // Writer gathers the generated code of one file.
@@ -39,6 +42,7 @@ type Writer struct {
 	globals     map[*ir.Var]string
 	count       int
 	usesTeam    bool
+	device      gpu.Dialect // of any region
 }
 
 func (w *Writer) name(kind string) string {
@@ -102,6 +106,13 @@ func (w *Writer) region(r *Region) call {
 	if worth := r.Plans[0].Worth; !ir.Is(worth, 1) {
 		c.attempt = w.test(r.Site, "large", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
 	}
+	if slight := r.Plans[0].Slight; !ir.Is(slight, 0) {
+		heavy := w.test(r.Site, "heavy", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, slight)}))
+		c.attempt += fmt.Sprintf("(heddle_came_before(&%s) || %s) && ", c.trace, heavy)
+	}
+	if r.Device != "" {
+		w.device, c.attempt = r.Device, c.attempt+gpu.Possible+" && "
+	}
 	for _, source := range r.Sources {
 		c.attempt += "&" + w.sourceSymbol(source, "extern", "") + " && "
 	}
@@ -148,11 +159,10 @@ func layOut(buffers []model.Buffer, body []ir.Stmt) layout {
 // run writes the kernels, and the function that checks the guard and picks among them.
 func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Var) (string, inputs) {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
-	again := ir.NewVar("again", ir.I32)
-	checks := slices.Concat(r.Guard.Setup, ir.When(r.Plans[0].Slight, []ir.Stmt{&ir.Assume{Cond: again}}), r.Guard.Checks)
+	checks := slices.Concat(r.Guard.Setup, r.Guard.Checks)
 	guard := in.byAddress(checks)
 	// All is the function's own logic, with each kernel's call as the reads of its arguments.
-	all, given := slices.Clone(guard), append(slices.Clone(outputs), again)
+	all, given := slices.Clone(guard), slices.Clone(outputs)
 	var kernels []*kernel
 	for i, chosen := range r.Plans {
 		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: slices.Concat(chosen.Buffers, r.Guard.Buffers), team: ir.NewVar("team", ir.Ptr)}
@@ -160,6 +170,9 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
 		k.setup = append(k.setup, in.byAddress([]ir.Stmt{ir.Set(k.brief, chosen.Brief)})...)
+		if r.Device != "" {
+			k.offload(r.Device, body)
+		}
 		k.name, k.params = k.function("kernel", body)
 		kernels, given = append(kernels, k), append(given, k.team, chosen.Workers)
 		for _, b := range k.buffers {
@@ -176,7 +189,6 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
-	p.Spell(again, "heddle_came_before(&"+trace+")")
 	p.Block(guard)
 	p.Fail = "return team.start = 0, heddle_leave(&team), 0;"
 	for i, k := range slices.Backward(kernels) {

@@ -68,7 +68,9 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 	top := s.Top
 	if w.top.Len() > 0 {
 		support := runtime.Kernel
-		if w.usesTeam {
+		if w.device != "" {
+			support = w.teamRuntime()
+		} else if w.usesTeam {
 			support = runtime.Plain() + support
 		}
 		generated := support + w.needs.String() + w.top.String()

@@ -1,0 +1,82 @@
+// Package gpu turns plans for a device into kernels in CUDA or OpenCL, and into the host's calls of
+// the device runtime. The two dialects differ only in a few macros, which package runtime holds.
+package gpu
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/internal/ir"
+	"heddle/internal/toolchain"
+)
+
+// Dialect is a language for kernels. It also names the runtime's driver.
+type Dialect string
+
+// The dialects.
+const (
+	CUDA   Dialect = "cuda"
+	OpenCL Dialect = "opencl"
+)
+
+// mayFuse reports whether the user's flags let the compiler fuse multiply-adds.
+func mayFuse(target toolchain.Target) bool {
+	return !target.NoContraction && (target.Defines("__FMA__") || target.Defines("__aarch64__"))
+}
+
+// settings returns the options of the device's compiler, and the text that must stand ahead of its kernels.
+func (d Dialect) settings(target toolchain.Target) (options, text string) {
+	if d == CUDA { // its division and square root are exact by default
+		return fmt.Sprintf("--fmad=%t", mayFuse(target)), ""
+	}
+	if !mayFuse(target) {
+		text = "#pragma OPENCL FP_CONTRACT OFF\n"
+	}
+	return "-w -cl-fp32-correctly-rounded-divide-sqrt", text
+}
+
+// overloaded are the functions that both dialects have, for float and double, under C's name for double.
+var overloaded = strings.Fields("fabs copysign floor ceil trunc round rint fmin fmax fma cbrt sqrt sin cos tan asin acos acosh fmod remainder " +
+	"exp exp2 exp10 expm1 sinh cosh tanh asinh atan atan2 hypot erf erfc ldexp fdim log log2 log10 log1p pow atanh tgamma")
+
+// spelled gives the others, by their names for double, int or long. A result is converted to its type afterwards.
+var spelled = map[string]string{
+	"nearbyint": "rint(%s)", "scalbn": "ldexp(%s, %s)", "lround": "round(%s)", "llround": "round(%s)", "lrint": "rint(%s)", "llrint": "rint(%s)",
+	"inf": "HEDDLE_INFINITY", "huge_val": "HEDDLE_INFINITY",
+	"isnan": "(isnan(%s) != 0)", "isfinite": "(isfinite(%s) != 0)", "isinf_sign": "(isinf(%s) ? ((%[1]s) < 0 ? -1 : 1) : 0)",
+	"isgreater": "((%s) > (%s))", "isgreaterequal": "((%s) >= (%s))", "isless": "((%s) < (%s))", "islessequal": "((%s) <= (%s))",
+	"isunordered": "(isnan(%s) || isnan(%s))",
+	"abs":         "heddle_abs(%s)", "labs": "heddle_abs(%s)", "llabs": "heddle_abs(%s)",
+	"popcount": "HEDDLE_POPCOUNT(%s)", "popcountl": "HEDDLE_POPCOUNT(%s)", "popcountll": "HEDDLE_POPCOUNT(%s)",
+	"parity": "(HEDDLE_POPCOUNT(%s) & 1)", "parityl": "(HEDDLE_POPCOUNT(%s) & 1)", "parityll": "(HEDDLE_POPCOUNT(%s) & 1)",
+	"clz": "(HEDDLE_CLZ(%s) - 32)", "clzl": "HEDDLE_CLZ(%s)", "clzll": "HEDDLE_CLZ(%s)",
+	"ctz": "heddle_ctz(%s)", "ctzl": "heddle_ctz(%s)", "ctzll": "heddle_ctz(%s)",
+}
+
+// format returns the format of a call with its arguments, or "".
+func format(call *ir.Intrinsic) string {
+	for _, name := range []string{call.Name, strings.TrimSuffix(call.Name, "f")} {
+		if slices.Contains(overloaded, name) {
+			return name + "(%s" + strings.Repeat(", %s", len(call.Args)-1) + ")"
+		}
+		if spelled[name] != "" {
+			return spelled[name]
+		}
+	}
+	return ""
+}
+
+// Refuses says what a kernel could not express of a value, its operands aside. It returns "" if there is nothing.
+func Refuses(e ir.Expr) string {
+	call, _ := e.(*ir.Intrinsic)
+	switch t := e.Type(); {
+	case t.Kind == ir.Complex:
+		return "complex arithmetic that rounds as the host's does"
+	case t.Size > 8:
+		return "long double"
+	case call != nil && format(call) == "":
+		return "function '" + call.Name + "'"
+	}
+	return ""
+}

@@ -1,0 +1,198 @@
+package gpu
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/internal/backend/cprint"
+	"heddle/internal/ir"
+	"heddle/internal/model"
+	"heddle/internal/plan"
+	"heddle/internal/toolchain"
+	"heddle/runtime"
+)
+
+// File is the text that a region's host code goes into.
+type File interface {
+	// Name returns a new name for something at file scope.
+	Name(kind string) string
+	// Start returns a printer that has written what stands before a function with the body.
+	Start(body []ir.Stmt) *cprint.Printer
+	// Add puts text ahead of the function at hand.
+	Add(text string)
+}
+
+// Region writes the statements that package plan has for devices, for one region.
+type Region struct {
+	File
+	Dialect    Dialect
+	Target     toolchain.Target
+	IgnoreCost bool
+	// Team is the C for the run's team.
+	Team string
+
+	arrays  []*model.Array
+	kernels map[*plan.Kernel]string
+	program string
+}
+
+// Abandon is the statement that follows a failed assumption.
+const Abandon = "return heddle_device_abandon();"
+
+// Possible is the condition that there may be a device.
+const Possible = "heddle_device_possible()"
+
+// Define writes the kernels of a plan, and all that describes them to the runtime.
+func (r *Region) Define(body []ir.Stmt) {
+	for open := range ir.Each[*plan.Open](body) {
+		for _, a := range open.Arrays {
+			r.arrays = append(r.arrays, a.Array)
+		}
+	}
+	options, source := r.Dialect.settings(r.Target)
+	source += runtime.Dialect(string(r.Dialect))
+	r.kernels, r.program = map[*plan.Kernel]string{}, r.Name("program")
+	var descriptions []string
+	for launch := range ir.Each[*plan.Launch](body) {
+		name := fmt.Sprintf("kernel_%d_of_line_%d", len(r.kernels)+1, launch.FromLine)
+		r.kernels[launch.Kernel], source = r.Name("kernel"), source+"\n"+kernelSource(name, launch.Kernel)
+		descriptions = append(descriptions, r.describe(name, launch.Kernel))
+	}
+	var lines []string
+	for line := range strings.Lines(source) {
+		lines = append(lines, "    "+cprint.Quote(line))
+	}
+	r.Add(fmt.Sprintf("__extension__ static struct heddle_program %s = {\n%s,\n    %q, 0, {0}};\n", r.program, strings.Join(lines, "\n"), options))
+	r.Add(strings.Join(descriptions, ""))
+}
+
+// member returns the member of a union heddle_value that holds a type.
+func member(t ir.Type) string {
+	switch t {
+	case ir.F64:
+		return "real"
+	case ir.F32:
+		return "single"
+	}
+	return "whole"
+}
+
+// function starts a function of a kernel's values and of a part, and declares what the statements need.
+func (r *Region) function(kind, params string, k *plan.Kernel, body []ir.Stmt) (p *cprint.Printer, name string) {
+	p, name = r.Start(body), r.Name(kind)
+	p.Line("void %s(const union heddle_value *values, const struct heddle_box *part, %s) {", name, params)
+	read := ir.ReadFirst(body)
+	for n, v := range k.Params {
+		if read[v] {
+			p.Line("%s = (%s)values[%d].%s;", p.Declaration(v), p.Type(v.T), n, member(v.T))
+		}
+	}
+	for n := range k.From {
+		p.Spell(k.From[n], fmt.Sprintf("part->of[%d].lo", n))
+		p.Spell(k.To[n], fmt.Sprintf("part->of[%d].hi", n))
+	}
+	p.Spell(k.Own, "results")
+	p.Spell(k.HostScratch, "scratch")
+	p.Declare(body, slices.Concat(k.Params, k.Given()))
+	return p, name
+}
+
+func (r *Region) describe(name string, k *plan.Kernel) string {
+	p, measure := r.function("measure", "struct heddle_use *uses", k, append(slices.Clip(k.Measure), &plan.Fetch{Uses: k.Uses}))
+	p.Block(k.Measure)
+	r.uses(p, k.Uses)
+	p.Line("(void)values, (void)part, (void)uses;")
+	p.Line("}")
+	q, onHost := r.function("on_host", "char *results, char *scratch", k, k.OnHost)
+	q.Block(k.OnHost)
+	q.Line("(void)values, (void)part, (void)results, (void)scratch;")
+	q.Line("}")
+	sizes := ""
+	for _, v := range k.Params {
+		sizes += fmt.Sprint(v.T.Size)
+	}
+	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
+		name, sizes, len(k.From), len(k.Uses), k.GroupSize, flag(k.Cooperative), k.ResultBytes, measure, onHost)
+}
+
+func flag(set bool) int { return map[bool]int{true: 1}[set] }
+
+func (r *Region) uses(p *cprint.Printer, uses []model.Use) {
+	for n, use := range uses {
+		p.Line("uses[%d].array = %d;", n, slices.Index(r.arrays, use.Array))
+		bounds(p, fmt.Sprintf("uses[%d]", n), use)
+	}
+}
+
+func bounds(p *cprint.Printer, to string, use model.Use) {
+	if use.Reads {
+		p.Line("%s.reads = 1;", to)
+	}
+	for n, box := range []model.Box{use.Touched, use.Written, use.Filled} {
+		for d, r := range box {
+			p.Line("heddle_bound(&%s.%s, %d, %s, %s);", to, []string{"touched", "written", "filled"}[n], d, p.Expr(r.Lo), p.Expr(r.Hi))
+		}
+	}
+}
+
+// Declare writes what the function that holds the region needs at its start.
+func (r *Region) Declare(p *cprint.Printer) {
+	p.Line("struct heddle_array arrays[%d] = {{0}};", max(len(r.arrays), 1))
+}
+
+// Stmt writes one of the plan's statements for the host.
+func (r *Region) Stmt(p *cprint.Printer, s ir.Stmt) {
+	p.Line("{")
+	switch s := s.(type) {
+	case *plan.Open:
+		r.open(p, s)
+	case *plan.Launch:
+		r.launch(p, s)
+	case *plan.Fetch:
+		r.exchange(p, "fetch", s.Uses)
+	case *plan.Update:
+		r.exchange(p, "update", s.Uses)
+	default:
+		p.Line("if (!heddle_device_close()) return 0;")
+	}
+	p.Line("}")
+}
+
+func (r *Region) open(p *cprint.Printer, s *plan.Open) {
+	p.Line("__extension__ struct heddle_estimate estimate = {%s, %s, %s, %d, %d};",
+		p.Expr(s.OnHost), p.Expr(s.OnDevice), p.Expr(s.Launches), flag(r.IgnoreCost), flag(r.Target.Defines("__FAST_MATH__")))
+	for n, a := range s.Arrays {
+		p.Line("heddle_describe(&arrays[%d], %s, %d, %d);", n, p.Expr(a.Root), a.Array.T.Size, flag(a.Temporary))
+		for _, step := range a.Steps {
+			p.Line("heddle_add_dim(&arrays[%d], %s, %d, %d);", n, p.Expr(step.Stride), step.Offset, flag(step.Table))
+		}
+		bounds(p, fmt.Sprintf("arrays[%d].whole", n), a.Use)
+	}
+	p.Line("if (!heddle_device_open(%s, &%s, arrays, %d, &estimate)) return 0;", r.Team, r.program, len(s.Arrays))
+}
+
+func (r *Region) launch(p *cprint.Printer, s *plan.Launch) {
+	p.Line("union heddle_value values[%d];", max(len(s.Values), 1))
+	p.Line("struct heddle_launch launch = {0};")
+	for n, value := range s.Values {
+		if member(value.Type()) == "whole" {
+			value = ir.To(ir.I64, value)
+		}
+		p.Line("values[%d].%s = %s;", n, member(value.Type()), p.Expr(value))
+	}
+	for n := range s.Lo {
+		p.Line("heddle_set_axis(&launch, %d, %s, %s, %s);", n, p.Expr(s.Lo[n]), p.Expr(s.Hi[n]), p.Expr(s.Step[n]))
+	}
+	p.Line("if (!heddle_device_launch(&launch, &%s, values, %s, %s)) return 0;", r.kernels[s.Kernel], p.Expr(s.ScratchBytes), p.Expr(s.Work))
+	if s.Results != nil {
+		p.Line("%s = launch.results;", p.Name(s.Results))
+	}
+}
+
+func (r *Region) exchange(p *cprint.Printer, entry string, uses []model.Use) {
+	p.Line("struct heddle_use uses[%d];", max(len(uses), 1))
+	p.Line("__builtin_memset(uses, 0, sizeof uses);")
+	r.uses(p, uses)
+	p.Line("if (!heddle_device_%s(uses, %d)) return 0;", entry, len(uses))
+}

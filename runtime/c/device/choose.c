@@ -1,0 +1,108 @@
+/* Finds the devices, and picks among them as HEDDLE_DEVICE and HEDDLE_DEVICE_MEMORY say. */
+
+enum { heddle_staging_bytes = 16 << 20 };
+
+HEDDLE_RARE void heddle_reject(const char *name, const char *value, const char *why, const char *detail) {
+    heddle_gpu.libc.dprintf(2, "heddle: %s=%s: %s%s\n", name, value, why, detail);
+    heddle_gpu.libc.exit(1);
+}
+
+HEDDLE_RARE void heddle_read_cap(void) {
+    static const char name[] = "HEDDLE_DEVICE_MEMORY", units[] = "KMGT";
+    const char *text = heddle_getenv(name), *unit;
+    char *end;
+    double bytes;
+    if (!text || !*text) return;
+    bytes = heddle_gpu.libc.strtod(text, &end);
+    if (*end && (unit = heddle_gpu.libc.strchr(units, *end & ~0x20)) && *unit) {
+        bytes *= (double)(1024L << 10 * (unit - units));
+        end += 1 + (end[1] == 'i');
+    }
+    if (end[(*end & ~0x20) == 'B'] || !(bytes >= 1)) heddle_reject(name, text, "expected a size such as 8M or 2G", "");
+    heddle_gpu.cap = bytes < 1e15 ? (long)bytes : 0;
+}
+
+HEDDLE_RARE void heddle_choose_named(const char *list) {
+    static const char name[] = "HEDDLE_DEVICE";
+    const char *text = list;
+    char *end;
+    do {
+        unsigned long number = heddle_gpu.libc.strtoul(text, &end, 10);
+        long i = 0;
+        if (end == text || (*end && *end != ',')) heddle_reject(name, list, "expected numbers with commas between, such as 0,1", "");
+        if (number >= (unsigned long)heddle_gpu.known)
+            heddle_reject(name, list, "there is no such " HEDDLE_DRIVER_NAME " device", "; 'heddle devices' lists them");
+        if (heddle_gpu.devices[number].unfit) heddle_reject(name, list, "the device cannot be used: ", heddle_gpu.devices[number].unfit);
+        while (i < heddle_gpu.chosen && heddle_gpu.choice[i] != &heddle_gpu.devices[number]) i++;
+        if (i == heddle_gpu.chosen) heddle_gpu.choice[heddle_gpu.chosen++] = &heddle_gpu.devices[number];
+        text = end + 1;
+    } while (*end);
+}
+
+/* The first GPU, or else the first device of any kind. */
+HEDDLE_RARE void heddle_choose_default(void) {
+    long i;
+    for (i = 0; i < heddle_gpu.known; i++) {
+        struct heddle_device *device = &heddle_gpu.devices[i];
+        if (!device->unfit && (!heddle_gpu.chosen || device->is_gpu > heddle_gpu.choice[0]->is_gpu)) {
+            heddle_gpu.choice[0] = device;
+            heddle_gpu.chosen = 1;
+        }
+    }
+}
+
+HEDDLE_RARE const char *heddle_named_devices(void) {
+    const char *list = heddle_getenv("HEDDLE_DEVICE");
+    return list && *list ? list : 0;
+}
+
+/* Runs a step in which a driver may start threads. They must not take the program's signals. */
+HEDDLE_RARE int heddle_without_signals(int (*step)(void)) {
+    unsigned long signals;
+    int done;
+    heddle_mask_signals(heddle_block, &heddle_asynchronous, &signals);
+    done = step();
+    heddle_mask_signals(heddle_set_mask, &signals, 0);
+    return done;
+}
+
+HEDDLE_RARE void heddle_set_status(enum heddle_device_status status) {
+    __atomic_store_n(&heddle_gpu.status, (int)status, __ATOMIC_RELAXED);
+}
+
+HEDDLE_RARE int heddle_find_devices(void) {
+    heddle_gpu.process = heddle_gpu.libc.getpid();
+    heddle_gpu.known = heddle_driver_list(heddle_gpu.devices);
+    if (heddle_named_devices()) heddle_choose_named(heddle_named_devices());
+    else heddle_choose_default();
+    heddle_find(0, "dlopen"); /* a success, so that the user's dlerror reports no failure of ours */
+    heddle_set_status(heddle_gpu.chosen ? heddle_found : heddle_unavailable);
+    return heddle_gpu.chosen > 0;
+}
+
+HEDDLE_RARE int heddle_open_devices(void) {
+    long i;
+    heddle_set_status(heddle_unavailable);
+    for (i = 0; i < heddle_gpu.chosen; i++) {
+        struct heddle_device *device = heddle_gpu.choice[i];
+        if (!heddle_driver_open(device) || !(device->staging[0] = heddle_driver_pin(device, 2 * heddle_staging_bytes))) return 0;
+        device->staging[1] = device->staging[0] + heddle_staging_bytes;
+        if (heddle_gpu.cap) device->memory = heddle_min(device->memory, heddle_gpu.cap);
+    }
+    heddle_set_status(heddle_opened);
+    return 1;
+}
+
+/* Bad settings stop the program before it has done anything. */
+static __attribute__((__constructor__(102))) void heddle_check_settings(void) {
+    struct heddle_context context;
+    if (heddle_gpu.libc.exit || heddle_gpu.status != heddle_unsought) return;
+    heddle_save(&context);
+    if (!heddle_bind_libc()) { /* a static program */
+        heddle_set_status(heddle_unavailable);
+    } else {
+        heddle_read_cap();
+        if (heddle_named_devices()) heddle_without_signals(heddle_find_devices);
+    }
+    heddle_restore(&context);
+}

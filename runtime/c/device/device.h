@@ -1,0 +1,135 @@
+/* What generated code calls to run a region on devices. It follows the text of the thread runtime.
+ *
+ * A run opens with the region's arrays, launches kernels, and closes. The runtime decides what lies
+ * on which device, and moves it. An entry that returns 0 has ended the run and changed nothing that
+ * the program can see, so the loop can still run on the host. A failure after such a change ends the program. */
+
+/* runtime.go puts a hash of this text, with its driver, in place of VERSION. */
+#define HEDDLE_DEVICE_SYMBOL(name) __asm__("heddle.device.VERSION." name)
+
+enum { heddle_most_dims = 6, heddle_most_devices = 16, heddle_most_uses = 48 };
+
+/* The subscripts, or the counters, from lo up to hi in each dimension. All zeros is empty. */
+struct heddle_range {
+    long lo, hi;
+};
+struct heddle_box {
+    struct heddle_range of[heddle_most_dims];
+};
+
+/* What some code does with one array. */
+struct heddle_use {
+    struct heddle_box touched, written; /* these hold all that it may touch, and write */
+    struct heddle_box filled;           /* all of this it surely writes */
+    long array;                         /* its place in the run's arrays */
+    long reads;                         /* it may read an element before it writes it */
+};
+
+/* One step from an array's root to an element: add subscript * stride + offset. In a table of rows, then load a pointer. */
+struct heddle_dim {
+    long stride, offset, is_table;
+};
+
+struct heddle_array {
+    char *root;
+    long size;      /* of an element */
+    long temporary; /* nothing looks at it after the run */
+    long dims;
+    struct heddle_dim dim[heddle_most_dims];
+    struct heddle_use whole; /* by all launches together */
+    char *twin;              /* the runtime's; starts null */
+};
+
+/* The kernels of one region, in static storage. */
+struct heddle_program {
+    const char *source, *options;
+    int broken; /* from here on the runtime's; starts as zeros */
+    void *modules[heddle_most_devices];
+};
+
+/* A scalar argument. Narrow integers are the first bytes of `whole`. */
+union heddle_value {
+    long whole;
+    double real;
+    float single;
+};
+
+/* A kernel takes its values; the two ends of each axis; for each use a pointer, an offset and all
+ * strides but the last, in elements; and memory for the results and then the scratch of its threads. */
+struct heddle_kernel {
+    const char *name;
+    const char *value_bytes; /* a digit for each value */
+    int axes, uses;
+    int group;        /* threads in a group */
+    int cooperative;  /* a whole group, and not one thread, runs each step of the axes */
+    int result_bytes; /* that each thread returns */
+    /* Fills in the uses, which start as zeros, for a part of the axes. */
+    void (*measure)(const union heddle_value *values, const struct heddle_box *part, struct heddle_use *uses);
+    /* Runs a part on the host's own memory. */
+    void (*on_host)(const union heddle_value *values, const struct heddle_box *part, char *results, char *scratch);
+    void *functions[heddle_most_devices]; /* the runtime's; start null */
+};
+
+/* One start of a kernel. */
+struct heddle_launch {
+    char *results; /* those of all threads, in order, until the next launch; starts null */
+    struct heddle_box axes;
+    long steps[heddle_most_dims]; /* the iterations of each axis that one thread, or group, runs */
+
+    /* The rest is the runtime's. */
+    struct heddle_kernel *kernel;
+    const union heddle_value *values;
+    long scratch_bytes, work;
+};
+
+/* Work is counted in the planner's simple operations. */
+struct heddle_estimate {
+    long on_host;   /* what the launches would take one processor */
+    long on_device; /* what they take there, with the waits and the serial work between them */
+    long launches;
+    int always;  /* --ignore-cost */
+    int flushes; /* the user's flags let tiny numbers become zero, or not */
+};
+
+/* Whether there may be a device. It costs one load. */
+HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_DEVICE_SYMBOL("possible");
+
+HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_program *program, struct heddle_array *arrays,
+                                    long count, const struct heddle_estimate *estimate) HEDDLE_DEVICE_SYMBOL("open");
+
+/* Each thread gets scratch_bytes. `work` is that of the whole launch. */
+HEDDLE_ENTRY int heddle_device_launch(struct heddle_launch *launch, struct heddle_kernel *kernel, const union heddle_value *values,
+                                      long scratch_bytes, long work) HEDDLE_DEVICE_SYMBOL("launch");
+
+/* These stand before and after host code that touches what kernels write, or writes anything. */
+HEDDLE_ENTRY int heddle_device_fetch(struct heddle_use *uses, long count) HEDDLE_DEVICE_SYMBOL("fetch");
+HEDDLE_ENTRY int heddle_device_update(struct heddle_use *uses, long count) HEDDLE_DEVICE_SYMBOL("update");
+
+/* Brings the host's memory up to date, and ends the run. */
+HEDDLE_ENTRY int heddle_device_close(void) HEDDLE_DEVICE_SYMBOL("close");
+
+/* Ends the run and drops its results. It returns 0. */
+HEDDLE_ENTRY int heddle_device_abandon(void) HEDDLE_DEVICE_SYMBOL("abandon");
+
+HEDDLE_INLINE void heddle_bound(struct heddle_box *box, int dim, long least, long greatest) {
+    box->of[dim].lo = least;
+    box->of[dim].hi = greatest + 1;
+}
+
+HEDDLE_INLINE void heddle_describe(struct heddle_array *array, char *root, long size, long temporary) {
+    array->root = root;
+    array->size = size;
+    array->temporary = temporary;
+}
+
+HEDDLE_INLINE void heddle_add_dim(struct heddle_array *array, long stride, long offset, long is_table) {
+    struct heddle_dim *dim = &array->dim[array->dims++];
+    dim->stride = stride;
+    dim->offset = offset;
+    dim->is_table = is_table;
+}
+
+HEDDLE_INLINE void heddle_set_axis(struct heddle_launch *launch, int axis, long lo, long hi, long step) {
+    heddle_bound(&launch->axes, axis, lo, hi - 1);
+    launch->steps[axis] = step;
+}

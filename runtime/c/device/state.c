@@ -1,0 +1,177 @@
+/* The state of the device runtime, the C library, and failures. */
+
+enum { heddle_text_room = 256 };
+enum heddle_queue { heddle_kernel_queue, heddle_copy_queue };
+
+/* A box of an array, packed in one device's memory. Between launches every piece is up to date. */
+struct heddle_piece {
+    struct heddle_piece *next;
+    struct heddle_device *device;
+    struct heddle_array *array; /* null if the memory is spare */
+    struct heddle_box box, dirty; /* `dirty` holds all that the host lacks */
+    void *memory;
+    long bytes;
+    long stamp;  /* of the last round that used it */
+    long ticket; /* the number of the last kernel that used it */
+};
+
+struct heddle_device {
+    void *id, *context, *queues[2];
+    char name[heddle_text_room];
+    char identity[heddle_text_room]; /* what compiled kernels depend on, beside the name */
+    const char *unfit;               /* why it cannot give the serial results, or null */
+    int is_gpu;
+    long memory, largest; /* bytes that may be used, in all and in one block */
+
+    long allocated, live; /* bytes with and without the spare pieces */
+    long started, finished; /* kernels */
+    char *staging[2];       /* pinned memory, which copies pass through in turn */
+    struct heddle_piece *pieces;
+};
+
+/* The share of a launch that one device runs. */
+struct heddle_part {
+    struct heddle_device *device;
+    struct heddle_box axes;
+    struct heddle_use uses[heddle_most_uses];
+    struct heddle_piece *pieces[heddle_most_uses], *own;
+};
+
+/* Found in the library itself, since the user's file may define any of these names. */
+struct heddle_libc {
+    void *(*malloc)(unsigned long);
+    void *(*realloc)(void *, unsigned long);
+    void (*free)(void *);
+    int (*snprintf)(char *, unsigned long, const char *, ...);
+    int (*dprintf)(int, const char *, ...);
+    void *(*fopen)(const char *, const char *);
+    void *(*fdopen)(int, const char *);
+    unsigned long (*fread)(void *, unsigned long, unsigned long, void *);
+    unsigned long (*fwrite)(const void *, unsigned long, unsigned long, void *);
+    int (*fclose)(void *);
+    int (*mkstemp)(char *);
+    int (*mkdir)(const char *, unsigned);
+    int (*rename)(const char *, const char *);
+    int (*remove)(const char *);
+    char *(*strchr)(const char *, int);
+    unsigned long (*strtoul)(const char *, char **, int);
+    double (*strtod)(const char *, char **);
+    int (*getpid)(void);
+    void (*exit)(int);
+};
+
+enum heddle_device_status { heddle_unsought, heddle_found, heddle_opened, heddle_unavailable };
+
+struct heddle_gpu {
+    int status;
+    int held; /* by the one thread that has a run open; guards the rest */
+    int process;
+    struct heddle_libc libc;
+    long cap;     /* HEDDLE_DEVICE_MEMORY, or 0 */
+    long forgone; /* work that a device would have saved, had it been ready */
+    long known, chosen;
+    struct heddle_device devices[heddle_most_devices], *choice[heddle_most_devices];
+    const char *failure; /* what could not be done */
+    long failure_code;
+
+    /* The open run. */
+    struct heddle_team *team;
+    struct heddle_program *program;
+    struct heddle_array *arrays;
+    long array_count;
+    int resident; /* all its arrays fit on its one device */
+    int changed;  /* it has changed memory that the program can see */
+    int always, launched;
+    long stamp, turn;
+    char *results;
+    struct heddle_part parts[heddle_most_devices];
+};
+
+HEDDLE_ENTRY struct heddle_gpu heddle_gpu HEDDLE_DEVICE_SYMBOL("state");
+
+/* Fills a struct of function pointers from a library. The names have a blank after each. */
+HEDDLE_RARE int heddle_bind_all(void *library, void *table, const char *names) {
+    char *entry = (char *)table;
+    for (; library && *names; names++, entry += sizeof(heddle_function)) {
+        char name[64], *end = name;
+        heddle_function function;
+        while (*names != ' ') *end++ = *names++;
+        *end = 0;
+        if (!(function = heddle_find(library, name))) return 0;
+        __builtin_memcpy(entry, &function, sizeof function);
+    }
+    return library != 0;
+}
+
+HEDDLE_RARE int heddle_bind_libc(void) {
+    return heddle_gpu.libc.exit ||
+           heddle_bind_all(heddle_load("libc.so.6", 1), &heddle_gpu.libc,
+                           "malloc realloc free snprintf dprintf fopen fdopen fread fwrite fclose mkstemp mkdir rename remove "
+                           "strchr strtoul strtod getpid exit ");
+}
+
+/* Whether a driver's call succeeded. If not, it records what could not be done. */
+HEDDLE_RARE int heddle_did(const char *what, long code) {
+    if (code) {
+        heddle_gpu.failure = what;
+        heddle_gpu.failure_code = code;
+    }
+    return !code;
+}
+
+/* Whether the host computes as a device does: it rounds to nearest, traps nothing, and keeps tiny numbers unless it need not. */
+HEDDLE_RARE int heddle_has_plain_modes(struct heddle_float_env env, int flushes) {
+#ifdef __x86_64__
+    const unsigned long plain = 0x1f80, flushing = 0x8040;
+#else
+    const unsigned long plain = 0, flushing = 1UL << 24;
+#endif
+    return (env.modes & 0xffffffff & ~(flushes ? flushing : 0)) == plain;
+}
+
+/* Whether HEDDLE_STRICT asks that a device's failures be shown, and be fatal. */
+HEDDLE_RARE int heddle_strict(void) {
+    const char *value = heddle_getenv("HEDDLE_STRICT");
+    return value && heddle_same_text(value, "1");
+}
+
+/* A whole file with a zero after it, to be freed; or null. */
+HEDDLE_RARE char *heddle_read_file(const char *path, long *bytes) {
+    const struct heddle_libc *libc = &heddle_gpu.libc;
+    void *file = libc->fopen(path, "rbe");
+    char *text = 0, *larger;
+    unsigned long room = 0;
+    for (*bytes = 0; file && (unsigned long)*bytes == room; text = larger) {
+        room = 2 * room + 65536;
+        if (!(larger = (char *)libc->realloc(text, room + 1))) {
+            libc->free(text);
+            text = 0;
+            break;
+        }
+        *bytes += (long)libc->fread(larger + *bytes, 1, room - (unsigned long)*bytes, file);
+        larger[*bytes] = 0;
+    }
+    if (file) libc->fclose(file);
+    return text;
+}
+
+/* What cuda.c and opencl.c each define. A function returns 0 or null on failure, which it records. */
+
+/* Lists the devices, with their names, kinds and sizes. */
+HEDDLE_RARE long heddle_driver_list(struct heddle_device *devices);
+HEDDLE_RARE int heddle_driver_open(struct heddle_device *device);
+HEDDLE_RARE char *heddle_driver_pin(struct heddle_device *device, long bytes);
+/* Returns a module. If `binary` is given, it may get what heddle_driver_load takes, to be freed. */
+HEDDLE_RARE void *heddle_driver_compile(struct heddle_device *device, const struct heddle_program *program, char **binary,
+                                        long *bytes);
+HEDDLE_RARE void *heddle_driver_load(struct heddle_device *device, const struct heddle_program *program,
+                                     const char *binary, long bytes);
+HEDDLE_RARE void *heddle_driver_function(struct heddle_device *device, void *module, const char *name);
+HEDDLE_RARE void *heddle_driver_allocate(struct heddle_device *device, long bytes);
+HEDDLE_RARE void heddle_driver_free(struct heddle_device *device, void *memory);
+/* These three only start their work, in order within each queue. */
+HEDDLE_RARE int heddle_driver_send(struct heddle_device *device, void *memory, long offset, const char *from, long bytes);
+HEDDLE_RARE int heddle_driver_fetch(struct heddle_device *device, void *memory, long offset, char *to, long bytes);
+HEDDLE_RARE int heddle_driver_launch(struct heddle_device *device, void *function, long groups, long group, long count,
+                                     void **arguments, const long *sizes);
+HEDDLE_RARE int heddle_driver_finish(struct heddle_device *device, enum heddle_queue queue);
