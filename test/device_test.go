@@ -65,11 +65,11 @@ func (p offloaded) check(env ...string) testkit.Trace {
 	return trace
 }
 
-// on checks that the functions ran on a back end's device and nowhere else, and returns the last one's line of the trace.
+// on checks that the functions ran on a back end's device and not on threads, and returns the last one's line of the trace.
 func (p offloaded) on(backend string, trace testkit.Trace, functions ...string) (last testkit.Region) {
 	p.t.Helper()
 	for _, function := range functions {
-		own := slices.DeleteFunc(slices.Clone(trace), func(r testkit.Region) bool { return r.Function != function })
+		own := slices.DeleteFunc(slices.Clone(trace), func(r testkit.Region) bool { return r.Function != function || r.Ran == "serial" })
 		if len(own) != 1 || own[0].Ran != backend {
 			p.t.Fatalf("%s ran as %+v, want on %s", function, own, backend)
 		}

@@ -25,15 +25,41 @@ func mayFuse(target toolchain.Target) bool {
 	return !target.NoContraction && (target.Defines("__FMA__") || target.Defines("__aarch64__"))
 }
 
+// needs are what kernels do that some devices cannot do as the host does.
+type needs struct{ doubles, floats, floatDivision bool }
+
+func (n *needs) add(body []ir.Stmt) {
+	for e := range ir.Exprs(body) {
+		b, _ := e.(*ir.Binary)
+		call, _ := e.(*ir.Intrinsic)
+		n.doubles, n.floats = n.doubles || e.Type() == ir.F64, n.floats || e.Type() == ir.F32
+		n.floatDivision = n.floatDivision || e.Type() == ir.F32 && (b != nil && b.Op == ir.Div || call != nil && call.Name == "sqrtf")
+	}
+}
+
+// String returns the runtime's flags.
+func (n needs) String() string {
+	flags := []string{"0"}
+	for at, needed := range []bool{n.doubles, n.floats, n.floatDivision} {
+		if needed {
+			flags = append(flags, []string{"heddle_doubles", "heddle_tiny_floats", "heddle_exact_float_division"}[at])
+		}
+	}
+	return strings.TrimPrefix(strings.Join(flags, " | "), "0 | ")
+}
+
 // settings returns the options of the device's compiler, and the text that must stand ahead of its kernels.
-func (d Dialect) settings(target toolchain.Target) (options, text string) {
+func (d Dialect) settings(target toolchain.Target, n needs) (options, text string) {
 	if d == CUDA { // its division and square root are exact by default
 		return fmt.Sprintf("--fmad=%t", mayFuse(target)), ""
 	}
 	if !mayFuse(target) {
 		text = "#pragma OPENCL FP_CONTRACT OFF\n"
 	}
-	return "-w -cl-fp32-correctly-rounded-divide-sqrt", text
+	if options = "-w"; n.floatDivision {
+		options += " -cl-fp32-correctly-rounded-divide-sqrt"
+	}
+	return options, text
 }
 
 // overloaded are the functions that both dialects have, for float and double, under C's name for double.

@@ -50,7 +50,11 @@ func (r *Region) Define(body []ir.Stmt) {
 			r.arrays = append(r.arrays, a.Array)
 		}
 	}
-	options, source := r.Dialect.settings(r.Target)
+	var needed needs
+	for launch := range ir.Each[*plan.Launch](body) {
+		needed.add(launch.Body)
+	}
+	options, source := r.Dialect.settings(r.Target, needed)
 	source += runtime.Dialect(string(r.Dialect))
 	r.kernels, r.program = map[*plan.Kernel]string{}, r.Name("program")
 	var descriptions []string
@@ -63,7 +67,7 @@ func (r *Region) Define(body []ir.Stmt) {
 	for line := range strings.Lines(source) {
 		lines = append(lines, "    "+cprint.Quote(line))
 	}
-	r.Add(fmt.Sprintf("__extension__ static struct heddle_program %s = {\n%s,\n    %q, 0, {0}};\n", r.program, strings.Join(lines, "\n"), options))
+	r.Add(fmt.Sprintf("__extension__ static struct heddle_program %s = {\n%s,\n    %q, %s, 0, {0}};\n", r.program, strings.Join(lines, "\n"), options, needed))
 	r.Add(strings.Join(descriptions, ""))
 }
 

@@ -76,7 +76,7 @@ HEDDLE_RARE int heddle_build_everywhere(void) {
     long i;
     for (i = 0; i < heddle_gpu.chosen && !program->broken; i++) {
         struct heddle_device *device = heddle_gpu.choice[i];
-        program->broken = !(program->modules[device - heddle_gpu.devices] = heddle_build(device));
+        program->broken = device->lacks & program->needs || !(program->modules[device - heddle_gpu.devices] = heddle_build(device));
     }
     if (!program->broken) heddle_gpu.failure = 0; /* the driver may have refused an entry */
     return !program->broken;

@@ -40,9 +40,13 @@ struct heddle_array {
     char *twin;              /* the runtime's; starts null */
 };
 
+/* What some devices cannot do as the host does. */
+enum { heddle_doubles = 1, heddle_tiny_floats = 2, heddle_exact_float_division = 4 };
+
 /* The kernels of one region, in static storage. */
 struct heddle_program {
     const char *source, *options;
+    int needs;
     int broken; /* from here on the runtime's; starts as zeros */
     void *modules[heddle_most_devices];
 };

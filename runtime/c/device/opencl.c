@@ -38,6 +38,7 @@ enum {
     heddle_CL_DEVICE_NAME = 0x102B,
     heddle_CL_DRIVER_VERSION = 0x102D,
     heddle_CL_DEVICE_PLATFORM = 0x1031,
+    heddle_CL_DEVICE_DOUBLE_FP_CONFIG = 0x1032,
     heddle_CL_CONTEXT_PLATFORM = 0x1084,
     heddle_CL_PROGRAM_BINARY_SIZES = 0x1165,
     heddle_CL_PROGRAM_BINARIES = 0x1166,
@@ -58,14 +59,15 @@ HEDDLE_RARE long heddle_cl_number(const struct heddle_device *device, unsigned n
 }
 
 HEDDLE_RARE void heddle_cl_describe(struct heddle_device *device) {
-    const long exact = heddle_CL_FP_DENORM | heddle_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    long floats = heddle_cl_number(device, heddle_CL_DEVICE_SINGLE_FP_CONFIG);
     heddle_cl.GetDeviceInfo(device->id, heddle_CL_DEVICE_NAME, heddle_text_room - 1, device->name, 0);
     heddle_cl.GetDeviceInfo(device->id, heddle_CL_DRIVER_VERSION, heddle_text_room - 1, device->identity, 0);
     device->is_gpu = (heddle_cl_number(device, heddle_CL_DEVICE_TYPE) & heddle_CL_DEVICE_TYPE_GPU) != 0;
     device->memory = heddle_cl_number(device, heddle_CL_DEVICE_GLOBAL_MEM_SIZE);
     device->largest = heddle_cl_number(device, heddle_CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-    if ((heddle_cl_number(device, heddle_CL_DEVICE_SINGLE_FP_CONFIG) & exact) != exact)
-        device->unfit = "it does not round as the host does";
+    if (!(floats & heddle_CL_FP_DENORM)) device->lacks |= heddle_tiny_floats;
+    if (!(floats & heddle_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) device->lacks |= heddle_exact_float_division;
+    if (!heddle_cl_number(device, heddle_CL_DEVICE_DOUBLE_FP_CONFIG)) device->lacks |= heddle_doubles;
 }
 
 HEDDLE_RARE long heddle_driver_list(struct heddle_device *devices) {

@@ -19,7 +19,8 @@ struct heddle_device {
     void *id, *context, *queues[2];
     char name[heddle_text_room];
     char identity[heddle_text_room]; /* what compiled kernels depend on, beside the name */
-    const char *unfit;               /* why it cannot give the serial results, or null */
+    const char *unfit;               /* why it cannot be used, or null */
+    int lacks;                       /* of a program's needs */
     int is_gpu;
     long memory, largest; /* bytes that may be used, in all and in one block */
 

@@ -96,6 +96,8 @@ static void run(void (*thread)(), unsigned groups, unsigned size, void **argumen
 extern "C" {
 CUresult cuInit(unsigned flags) { REQUIRE(flags == 0); started = true; return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int *version) { *version = 13000; return CUDA_SUCCESS; }
+int refuse(const void **, const void *) __asm__("cuGetExportTable"); // the real NVRTC asks for it
+int refuse(const void **, const void *) { return 1; }
 CUresult cuDeviceGetCount(int *count) { REQUIRE(started); *count = 2; return CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice *device, int number) { *device = number; return CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char *name, int room, CUdevice) { snprintf(name, room, "Fake"); return CUDA_SUCCESS; }
@@ -176,7 +178,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
 {
 	REQUIRE(count == 2 && !strcmp(options[0], "--gpu-architecture=sm_90") && !strcmp(options[1], "--fmad=false"));
 	if (!getenv("REAL_NVRTC")) return NVRTC_SUCCESS;
-	void *library = dlopen(getenv("REAL_NVRTC"), RTLD_NOW | RTLD_DEEPBIND);
+	void *library = dlopen(getenv("REAL_NVRTC"), RTLD_NOW);
 	REQUIRE(library);
 #define REAL(name) ((decltype(&name))dlsym(library, #name))
 	nvrtcProgram real;
