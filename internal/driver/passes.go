@@ -109,7 +109,7 @@ func Run(req Request) (Result, error) {
 	case req.Goal == Compile && (len(j.regions) > 0 || j.sharesSource()):
 		var regions []*openmp.Region
 		for _, r := range j.regions {
-			regions = append(regions, r.region())
+			regions = append(regions, j.region(r))
 		}
 		w := j.writer()
 		if j.sharesSource() {
@@ -127,8 +127,8 @@ func (j *job) writer() *openmp.Writer {
 	return &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.file.Mentions("feenableexcept", "fetestexcept")}
 }
 
-func (r *candidate) region() *openmp.Region {
-	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Device: r.device}
+func (j *job) region(r *candidate) *openmp.Region {
+	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Device: r.device, YieldsTo: j.yieldsTo(r)}
 	for _, fn := range r.form.Inlined {
 		if fn.Source != "" && !slices.Contains(region.Sources, fn.Source) {
 			region.Sources = append(region.Sources, fn.Source)
@@ -153,35 +153,42 @@ func (j *job) function(fn *ir.Func) {
 		}
 	}}
 	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
-	whole := candidate{fn: fn, known: normalize.Constants(fn)}
-	j.visit(whole, fn.Body, maps.Clone(live))
-	if whole.device = j.Options.Device; whole.device != "" {
-		j.visit(whole, fn.Body, live)
+	backends := []gpu.Dialect{""}
+	if j.Options.Device != "" {
+		backends = append(backends, j.Options.Device)
 	}
+	j.visit(candidate{fn: fn, known: normalize.Constants(fn)}, fn.Body, live, backends)
 }
 
-// visit tries each nest in the statements that is still in live, and those inside it unless it is settled.
-func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet) {
-	var parts []*candidate
+// visit tries each nest in the statements that is still in live, for each of the back ends, of which "" is threads.
+// It goes on to the nests inside for the back ends that need them.
+func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet, backends []gpu.Dialect) {
+	parts := make([][]*candidate, len(backends))
 	for _, s := range list {
+		unsettled := backends
 		if nest, ok := s.(*ir.Nest); ok {
-			r := whole
-			r.nest, r.live = nest, live[nest.Site]
-			if delete(live, nest.Site); r.live == nil {
+			whole.nest, whole.live, unsettled = nest, live[nest.Site], nil
+			if delete(live, nest.Site); whole.live == nil {
 				continue
 			}
-			if len(parts) > 0 && parts[len(parts)-1].nest.Site.Next != nest.Site {
-				j.sequences(parts)
-				parts = nil
-			}
-			if parts = append(parts, &r); nest.Site.Kind == ir.LoopSite && j.attempt(&r) {
-				continue
+			for n, backend := range backends {
+				r := whole
+				if r.device = backend; len(parts[n]) > 0 && parts[n][len(parts[n])-1].nest.Site.Next != nest.Site {
+					j.sequences(parts[n])
+					parts[n] = nil
+				}
+				if parts[n] = append(parts[n], &r); nest.Site.Kind != ir.LoopSite || !j.attempt(&r) {
+					unsettled = backends[:n+1] // threads must stand behind each region for a device
+				}
 			}
 		}
-		_, lists := ir.Parts(s)
-		j.visit(whole, slices.Concat(lists...), live)
+		if _, lists := ir.Parts(s); len(unsettled) > 0 {
+			j.visit(whole, slices.Concat(lists...), live, unsettled)
+		}
 	}
-	j.sequences(parts)
+	for _, run := range parts {
+		j.sequences(run)
+	}
 }
 
 // pass takes a nest through its passes, and returns what stops it.

@@ -20,7 +20,7 @@ type rewriter struct {
 	*job
 	text   []byte
 	tokens []lex.Token
-	placed []openmp.Placed
+	placed map[*candidate]openmp.Placed
 	used   []pin.Lines
 
 	refused []*candidate
@@ -29,7 +29,7 @@ type rewriter struct {
 
 func newRewriter(j *job) (*rewriter, error) {
 	text, err := j.Unit.Source()
-	return &rewriter{job: j, text: text, tokens: lex.Scan(text)}, err
+	return &rewriter{job: j, text: text, tokens: lex.Scan(text), placed: map[*candidate]openmp.Placed{}}, err
 }
 
 // place says why a region cannot be written into the source, or else records it.
@@ -59,21 +59,18 @@ func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 			Help: "build with 'heddle cc', which needs no edit",
 		}
 	}
-	placed := openmp.Placed{Region: r.region(), Offset: w.tokens[at].Start}
+	placed := openmp.Placed{Offset: w.tokens[at].Start}
 	if r.device == "" {
 		placed.Private, placed.Directive = w.asDirective(r, at)
-		w.placed = append(w.placed, placed)
-	} else { // it stands before the same loop's region for threads
-		w.placed = slices.Insert(w.placed, 0, placed)
 	}
+	w.placed[r] = placed
 	for _, fn := range append(slices.Clip(r.form.Inlined), r.fn) {
 		w.used = append(w.used, pin.Lines{File: fn.Pos.File, First: fn.Pos.Line, Last: fn.EndLine})
 	}
 	return nil
 }
 
-// errnoReaders are the names by which a program shows that it looks at errno.
-var errnoReaders = []string{"__errno_location", "perror", "err", "warn"}
+func (j *job) readsErrno() bool { return j.file.Calls("__errno_location", "perror", "err", "warn") }
 
 // effects reports whether a region may raise floating-point exceptions, and set errno.
 func (r *candidate) effects() (floating, errno bool) {
@@ -95,7 +92,7 @@ func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
 		what = "handles signals, which OpenMP's threads would receive too"
 	case floating && w.file.Mentions("fesetround", "fetestexcept", "feenableexcept", "fesetenv", "fegetexceptflag", "_mm_setcsr"):
 		what = "uses the floating-point environment, which OpenMP's threads do not share"
-	case errno && w.file.Mentions(errnoReaders...):
+	case errno && w.readsErrno():
 		what = "uses errno, which OpenMP's threads do not share"
 	default:
 		return nil
@@ -162,7 +159,7 @@ var definition = regexp.MustCompile(`^-D(\w+)`)
 
 // rewrite returns the new text, or nil, and what the user should know. The unit is as the user gave it.
 func (w *rewriter) rewrite(given toolchain.Unit) (output []byte, notes []string, err error) {
-	if notes = w.notes; w.placed == nil {
+	if notes = w.notes; len(w.placed) == 0 {
 		return nil, notes, nil
 	}
 	dormant, err := pin.Dormant(given)
@@ -190,5 +187,11 @@ func (w *rewriter) rewrite(given toolchain.Unit) (output []byte, notes []string,
 	if err != nil || bytes.Contains(probed, []byte(probe)) || pins.Edits != nil {
 		s.Name = w.file.Name
 	}
-	return w.writer().ForSource(s, w.placed), notes, nil
+	var regions []openmp.Placed
+	for _, r := range w.regions {
+		placed := w.placed[r]
+		placed.Region = w.region(r)
+		regions = append(regions, placed)
+	}
+	return w.writer().ForSource(s, regions), notes, nil
 }

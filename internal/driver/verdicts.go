@@ -133,7 +133,7 @@ func (j *job) stopped(r *candidate, obstacle *ir.Obstacle) {
 	}
 	loop := j.verdicts[site]
 	switch {
-	case r.device != "" && (r.model == nil || loop == nil): // the walk for threads has said why
+	case r.device != "" && (r.model == nil || loop == nil): // the try for threads has said why
 		return
 	case r.model == nil:
 		loop = j.fresh(site)

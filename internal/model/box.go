@@ -17,6 +17,8 @@ type Use struct {
 	Touched, Written, Filled Box
 	// Reads is set if an element may be read before it is written.
 	Reads bool
+	// Sure is set if the ends of the first range of Touched are surely used, in one block of memory.
+	Sure bool
 }
 
 // Map returns the use with each bound replaced.
@@ -77,14 +79,17 @@ var unbounded = &Range{ir.Long(-farSubscript), ir.Long(farSubscript)}
 type boxer struct {
 	*Model
 	outer *Scope
-	setup []ir.Stmt
-	known map[string]*Range
+	// careful, if set, is the condition under which loops whose bounds are data are inspected.
+	careful ir.Expr
+	setup   []ir.Stmt
+	known   map[string]*Range
 }
 
 // Uses returns what statements in the scope do with each of the arrays, and the statements that
-// compute the bounds. A range that cannot be found is made very large.
-func (m *Model) Uses(s *Scope, list []ir.Stmt, arrays []*Array) (setup []ir.Stmt, uses []Use) {
-	b := &boxer{Model: m, outer: s, known: map[string]*Range{}}
+// compute the bounds. A range that cannot be found is made very large. One that follows the rows of a sparse matrix is
+// found only where careful holds, which may be nil.
+func (m *Model) Uses(s *Scope, list []ir.Stmt, arrays []*Array, careful ir.Expr) (setup []ir.Stmt, uses []Use) {
+	b := &boxer{Model: m, outer: s, careful: careful, known: map[string]*Range{}}
 	all := m.Accesses(s, list)
 	for _, array := range arrays {
 		own := slices.DeleteFunc(slices.Clone(all), func(a *Access) bool { return a.Array != array })
@@ -97,10 +102,11 @@ func (m *Model) Uses(s *Scope, list []ir.Stmt, arrays []*Array) (setup []ir.Stmt
 
 // WholeUses is Uses for a whole region. Where isl finds no range it inspects, and it names any array for which that fails too.
 func (m *Model) WholeUses(list []ir.Stmt, arrays []*Array) (setup []ir.Stmt, uses []Use, unknown *Array) {
-	setup, uses = m.Uses(m.Top, list, arrays)
-	for _, use := range uses {
+	setup, uses = m.Uses(m.Top, list, arrays, nil)
+	for n, use := range uses {
 		for d, r := range use.Touched {
 			if r == unbounded {
+				uses[n].Sure = false
 				if use.Touched[d] = m.anyExtent(use.Array, d); use.Touched[d] == nil {
 					return nil, nil, use.Array
 				}
@@ -112,9 +118,15 @@ func (m *Model) WholeUses(list []ir.Stmt, arrays []*Array) (setup []ir.Stmt, use
 
 // anyExtent returns a range that holds one subscript of an array, or nil.
 func (m *Model) anyExtent(array *Array, dim int) *Range {
-	if v, isObject := array.Object.owner(); isObject && v.Bytes > 0 && dim == 0 && !array.dims[0].flat {
-		if stride, constant := array.dims[0].stride.Constant(); constant && len(array.path.Fields) == 0 {
-			return &Range{ir.Long(0), ir.Long(v.Bytes/stride - 1)}
+	if v, isObject := array.Object.owner(); isObject && dim == 0 && !array.dims[0].flat && len(array.path.Fields) == 0 {
+		bytes := ir.Long(v.Bytes)
+		for d := range ir.Each[*ir.Declare](m.Body) {
+			if d.Var == v && d.Bytes != nil && m.Fixed(d.Bytes) {
+				bytes = d.Bytes
+			}
+		}
+		if !ir.Is(bytes, 0) {
+			return &Range{ir.Long(0), ir.Minus(ir.Apply(ir.Div, bytes, ir.Apply(ir.Max, array.dims[0].stride.Expr(), ir.Long(1))), ir.Long(1))}
 		}
 	}
 	if len(array.accesses) == 0 {
@@ -126,6 +138,7 @@ func (m *Model) anyExtent(array *Array, dim int) *Range {
 func (b *boxer) use(accesses []*Access) Use {
 	writes := slices.DeleteFunc(slices.Clone(accesses), func(a *Access) bool { return !a.Write })
 	u := Use{Array: accesses[0].Array, Touched: b.box(accesses), Written: b.box(writes), Reads: true}
+	u.Sure = u.Array.Object.table == nil && !slices.ContainsFunc(accesses, func(a *Access) bool { return !a.Exact() || !a.Scope.ExactBelow(b.outer) })
 	var fullest *Access
 	for _, a := range writes {
 		if b.fills(a) && (fullest == nil || len(a.Scope.Loops()) > len(fullest.Scope.Loops())) {
@@ -230,5 +243,18 @@ func (b *boxer) values(s *Scope, p ir.Poly) *Range {
 		}
 		b.known[formula] = r
 	}
+	if r == nil && b.careful != nil && !ir.Risky(p.Expr()) {
+		return b.inspected(s, p.Expr())
+	}
+	return r
+}
+
+func (b *boxer) inspected(s *Scope, e ir.Expr) *Range {
+	r, start := newRange()
+	inspection := b.widening(s, b.outer, e, r)
+	if inspection == nil {
+		return nil
+	}
+	b.setup = append(b.setup, ir.When(b.careful, append(start, inspection...), ir.Set(r.Lo, unbounded.Lo), ir.Set(r.Hi, unbounded.Hi))...)
 	return r
 }

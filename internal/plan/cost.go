@@ -104,13 +104,14 @@ func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 // weigh settles whether the plan gains, with the cost of the loops in the guard.
 func (p *planner) weigh() {
 	inspectors := slices.DeleteFunc(slices.Concat(p.Guard.Checks, p.Guard.Late), func(s ir.Stmt) bool { return !hasLoop(s) })
-	p.Brief = below(p.regionWork(p.Top, p.Model.Body), ir.Long(leastLongWork))
+	p.Work = p.regionWork(p.Top, p.Model.Body)
+	p.Brief = below(p.Work, ir.Long(leastLongWork))
 	if p.Slight = ir.False; p.Restructured && !p.IgnoreCost && !p.waitsInChains() {
-		p.Slight = below(p.regionWork(p.Top, p.Model.Body), ir.Long(leastColdWork))
+		p.Slight = below(p.Work, ir.Long(leastColdWork))
 	}
 	cheap := ir.True
 	if len(inspectors) > 0 {
-		cheap = atMost(ir.Apply(ir.Times, p.regionWork(p.Top, inspectors), ir.Long(leastWorkPerInspection)), p.regionWork(p.Top, p.Model.Body))
+		cheap = atMost(ir.Apply(ir.Times, p.regionWork(p.Top, inspectors), ir.Long(leastWorkPerInspection)), p.Work)
 	}
 	switch {
 	case p.IgnoreCost:

@@ -179,7 +179,7 @@ func (p *planner) withCurrentMemory(s *model.Scope, run []ir.Stmt) []ir.Stmt {
 			arrays = append(arrays, a.Array)
 		}
 	}
-	out, uses := p.Uses(s, run, arrays)
+	out, uses := p.Uses(s, run, arrays, nil)
 	if uses != nil {
 		out = append(out, &Fetch{uses})
 	}

@@ -37,7 +37,7 @@ type drafting struct {
 func (p *planner) draft(s *model.Scope, whole ...ir.Stmt) *drafting {
 	d := &drafting{planner: p, scope: s, atomic: map[*model.Array]ir.Op{}, Kernel: &Kernel{
 		Own: ir.NewVar("own", ir.Ptr), Scratch: ir.NewVar("scratch", ir.Ptr), HostScratch: ir.NewVar("scratch", ir.Ptr), Group: ir.NewVar("group", ir.I64), Thread: ir.NewVar("thread", ir.I64),
-		Shared: ir.VarSet{}, whole: whole, axes: ir.VarSet{},
+		Careful: ir.NewVar("careful", ir.I32), Shared: ir.VarSet{}, whole: whole, axes: ir.VarSet{},
 	}}
 	for loop := range ir.Each[*ir.For](whole) {
 		if loop.Site != nil && d.FromLine == 0 {
@@ -136,7 +136,7 @@ func (d *drafting) finish(measured, body, onHost []ir.Stmt, scratchBytes ir.Expr
 			return nil
 		}
 	}
-	d.Measure, d.Uses = d.Model.Uses(inside, measured, arrays)
+	d.Measure, d.Uses = d.Model.Uses(inside, measured, arrays, d.Careful)
 	d.OnHost = onHost
 	launch := &Launch{Kernel: d.Kernel, ScratchBytes: scratchBytes, Work: work(d.whole...)}
 	if launch.Values = d.parameters(local); arguments+len(d.Params) > maxKernelArguments || len(arrays) > maxKernelArrays {
@@ -229,7 +229,7 @@ func (d *drafting) parameters(local ir.VarSet) (values []ir.Expr) {
 
 // Given returns the variables that the runtime or the device sets for a kernel.
 func (k *Kernel) Given() []*ir.Var {
-	given := slices.Concat(k.From, k.To, []*ir.Var{k.Own, k.HostScratch, k.Group, k.Thread})
+	given := slices.Concat(k.From, k.To, []*ir.Var{k.Own, k.HostScratch, k.Group, k.Thread, k.Careful})
 	for _, a := range k.Arrays {
 		given = slices.Concat(given, []*ir.Var{a.Pointer, a.Offset}, a.Pitches)
 	}

@@ -70,7 +70,9 @@ type Kernel struct {
 	ResultBytes int
 
 	// Measure computes the bounds in Uses, which are those of a part, in the order of Arrays.
+	// If Careful is not set, it leaves out those that take a loop to find.
 	Measure []ir.Stmt
+	Careful *ir.Var
 	Uses    []model.Use
 	// OnHost runs a part on the host's own memory, with its results at Own and one thread's scratch at HostScratch.
 	OnHost      []ir.Stmt

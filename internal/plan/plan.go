@@ -32,6 +32,8 @@ type Plan struct {
 	Worth ir.Expr
 	// Brief is the condition, on the same values, that it may take less time than starting threads.
 	Brief ir.Expr
+	// Work estimates the whole region from its fixed values.
+	Work ir.Expr
 	// Slight is the condition that its first run may take longer than the user's loop, for touching new code and memory.
 	Slight ir.Expr
 	// Loses is set if it cannot gain at any likely size.

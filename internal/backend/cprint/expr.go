@@ -203,7 +203,9 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	name := "__builtin_" + e.Name
 	switch base := strings.TrimRight(e.Name, "fl"); {
 	case strings.HasPrefix(e.Name, "heddle."):
-		name, args[0] = strings.Replace(e.Name, ".", "_", 1), "(void *)"+p.operand(e.Args[0])
+		if name = strings.Replace(e.Name, ".", "_", 1); e.Args[0].Type() == ir.Ptr {
+			args[0] = "(void *)" + p.operand(e.Args[0])
+		}
 	case (base == "fmin" || base == "fmax") && e.T.Size <= 8:
 		x, y := p.fresh("x"), p.fresh("y")
 		return fmt.Sprintf("__extension__({ %s %s = %s, %s = %s; HEDDLE_%s(%s, %[2]s, %[4]s); })", types[0], x, args[0], y, args[1], strings.ToUpper(base), name)

@@ -39,13 +39,7 @@ func (n *needs) add(body []ir.Stmt) {
 
 // String returns the runtime's flags.
 func (n needs) String() string {
-	flags := []string{"0"}
-	for at, needed := range []bool{n.doubles, n.floats, n.floatDivision} {
-		if needed {
-			flags = append(flags, []string{"heddle_doubles", "heddle_tiny_floats", "heddle_exact_float_division"}[at])
-		}
-	}
-	return strings.TrimPrefix(strings.Join(flags, " | "), "0 | ")
+	return flags(map[string]bool{"heddle_doubles": n.doubles, "heddle_tiny_floats": n.floats, "heddle_exact_float_division": n.floatDivision})
 }
 
 // settings returns the options of the device's compiler, and the text that must stand ahead of its kernels.

@@ -1,7 +1,9 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,6 +44,9 @@ const Abandon = "return heddle_device_abandon();"
 
 // Possible is the condition that there may be a device.
 const Possible = "heddle_device_possible()"
+
+// Wants is the function that says whether threads should leave some work to the regions within it.
+const Wants = "heddle.device_wants"
 
 // Define writes the kernels of a plan, and all that describes them to the runtime.
 func (r *Region) Define(body []ir.Stmt) {
@@ -96,6 +101,7 @@ func (r *Region) function(kind, params string, k *plan.Kernel, body []ir.Stmt) (
 		p.Spell(k.From[n], fmt.Sprintf("part->of[%d].lo", n))
 		p.Spell(k.To[n], fmt.Sprintf("part->of[%d].hi", n))
 	}
+	p.Spell(k.Careful, "careful")
 	p.Spell(k.Own, "results")
 	p.Spell(k.HostScratch, "scratch")
 	p.Declare(body, slices.Concat(k.Params, k.Given()))
@@ -103,10 +109,10 @@ func (r *Region) function(kind, params string, k *plan.Kernel, body []ir.Stmt) (
 }
 
 func (r *Region) describe(name string, k *plan.Kernel) string {
-	p, measure := r.function("measure", "struct heddle_use *uses", k, append(slices.Clip(k.Measure), &plan.Fetch{Uses: k.Uses}))
+	p, measure := r.function("measure", "int careful, struct heddle_use *uses", k, append(slices.Clip(k.Measure), &plan.Fetch{Uses: k.Uses}))
 	p.Block(k.Measure)
 	r.uses(p, k.Uses)
-	p.Line("(void)values, (void)part, (void)uses;")
+	p.Line("(void)values, (void)part, (void)careful, (void)uses;")
 	p.Line("}")
 	q, onHost := r.function("on_host", "char *results, char *scratch", k, k.OnHost)
 	q.Block(k.OnHost)
@@ -121,6 +127,12 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 }
 
 func flag(set bool) int { return map[bool]int{true: 1}[set] }
+
+// flags returns the union of the runtime's flags that are set.
+func flags(set map[string]bool) string {
+	maps.DeleteFunc(set, func(_ string, on bool) bool { return !on })
+	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(set)), " | "), "0")
+}
 
 func (r *Region) uses(p *cprint.Printer, uses []model.Use) {
 	for n, use := range uses {
@@ -167,7 +179,8 @@ func (r *Region) open(p *cprint.Printer, s *plan.Open) {
 	p.Line("__extension__ struct heddle_estimate estimate = {%s, %s, %s, %d, %d};",
 		p.Expr(s.OnHost), p.Expr(s.OnDevice), p.Expr(s.Launches), flag(r.IgnoreCost), flag(r.Target.Defines("__FAST_MATH__")))
 	for n, a := range s.Arrays {
-		p.Line("heddle_describe(&arrays[%d], %s, %d, %d);", n, p.Expr(a.Root), a.Array.T.Size, flag(a.Temporary))
+		p.Line("heddle_describe(&arrays[%d], %s, %d, %s);", n, p.Expr(a.Root), a.Array.T.Size,
+			flags(map[string]bool{"heddle_temporary": a.Temporary, "heddle_sure_ends": a.Sure}))
 		for _, step := range a.Steps {
 			p.Line("heddle_add_dim(&arrays[%d], %s, %d, %d);", n, p.Expr(step.Stride), step.Offset, flag(step.Table))
 		}

@@ -1,6 +1,9 @@
 package openmp
 
 import (
+	"cmp"
+	"slices"
+
 	"heddle/internal/backend/cprint"
 	"heddle/internal/backend/gpu"
 	"heddle/internal/ir"
@@ -11,6 +14,21 @@ import (
 func (k *kernel) offload(dialect gpu.Dialect, body []ir.Stmt) {
 	k.device = &gpu.Region{File: hostFile{k}, Dialect: dialect, Target: k.Target, IgnoreCost: k.IgnoreCost}
 	k.device.Define(body)
+}
+
+// deviceTest returns what a region's attempt asks of the device runtime, ending in &&; or "".
+func (w *Writer) deviceTest(r *Region) string {
+	w.device = cmp.Or(r.Device, r.YieldsTo, w.device)
+	switch {
+	case r.Device != "":
+		return gpu.Possible + " && "
+	case r.YieldsTo == "":
+		return ""
+	case w.IgnoreCost:
+		return "!" + gpu.Possible + " && "
+	}
+	wants := &ir.Intrinsic{Name: gpu.Wants, Args: []ir.Expr{r.Plans[0].Work}, T: ir.I32}
+	return w.test(r.Site, "keeps", "static", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, wants)})) + " && "
 }
 
 // hostFile implements gpu.File.

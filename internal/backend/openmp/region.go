@@ -28,6 +28,8 @@ type Region struct {
 	Plans []*plan.Plan
 	// Device is set if its one plan is for a device. If that does not run, the regions within it speak for themselves.
 	Device gpu.Dialect
+	// YieldsTo is set if it is for threads alone, and holds regions for a device.
+	YieldsTo gpu.Dialect
 }
 
 // Writer gathers the generated code of one file.
@@ -110,9 +112,7 @@ func (w *Writer) region(r *Region) call {
 		heavy := w.test(r.Site, "heavy", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, slight)}))
 		c.attempt += fmt.Sprintf("(heddle_came_before(&%s) || %s) && ", c.trace, heavy)
 	}
-	if r.Device != "" {
-		w.device, c.attempt = r.Device, c.attempt+gpu.Possible+" && "
-	}
+	c.attempt += w.deviceTest(r)
 	for _, source := range r.Sources {
 		c.attempt += "&" + w.sourceSymbol(source, "extern", "") + " && "
 	}

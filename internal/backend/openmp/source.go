@@ -55,7 +55,7 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 			indent = strings.TrimSuffix(indent, blank)
 			text = "\n" + indent
 		}
-		if r.Directive {
+		if r.Directive && r.YieldsTo == "" {
 			text += w.directive(r)
 		} else {
 			text += w.detour(r.Region)

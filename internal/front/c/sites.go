@@ -133,6 +133,17 @@ func (f *File) Mentions(words ...string) bool {
 	return slices.ContainsFunc(f.text.tokens, func(tok token) bool { return !tok.system && slices.Contains(words, tok.Text) })
 }
 
+// Calls reports whether the user's own code has one of the words before a bracket.
+func (f *File) Calls(words ...string) bool {
+	tokens := f.text.tokens
+	for i := 1; i < len(tokens); i++ {
+		if tok := tokens[i-1]; tokens[i].Text == "(" && !tok.system && slices.Contains(words, tok.Text) {
+			return true
+		}
+	}
+	return false
+}
+
 // Locate finds a loop's keyword in the unpreprocessed source of the main file. It fails for a
 // loop that comes from a macro, or that has a pragma which would be parted from it.
 func (f *File) Locate(site *ir.Site, original []lex.Token) (index int, ok bool) {

@@ -28,6 +28,26 @@ HEDDLE_RARE int heddle_entry_path(char *path, const char *key) {
     return 1;
 }
 
+/* A whole file with a zero after it, to be freed; or null. */
+HEDDLE_RARE char *heddle_read_file(const char *path, long *bytes) {
+    const struct heddle_libc *libc = &heddle_gpu.libc;
+    void *file = libc->fopen(path, "rbe");
+    char *text = 0, *larger;
+    unsigned long room = 0;
+    for (*bytes = 0; file && (unsigned long)*bytes == room; text = larger) {
+        room = 2 * room + 65536;
+        if (!(larger = (char *)libc->realloc(text, room + 1))) {
+            libc->free(text);
+            text = 0;
+            break;
+        }
+        *bytes += (long)libc->fread(larger + *bytes, 1, room - (unsigned long)*bytes, file);
+        larger[*bytes] = 0;
+    }
+    if (file) libc->fclose(file);
+    return text;
+}
+
 /* The binary starts on a multiple of 8 bytes, as a loader may need. */
 HEDDLE_RARE long heddle_key_bytes(const char *key) { return (heddle_length(key) + 8) & -8L; }
 

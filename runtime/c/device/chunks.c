@@ -21,7 +21,7 @@ HEDDLE_RARE long heddle_measure(const struct heddle_launch *launch, struct heddl
     long own = heddle_own_bytes(launch, axes), total = own, largest = own, u;
     part->axes = *axes;
     __builtin_memset(part->uses, 0, (unsigned long)kernel->uses * sizeof *part->uses);
-    kernel->measure(launch->values, axes, part->uses);
+    kernel->measure(launch->values, axes, !heddle_gpu.resident, part->uses);
     heddle_clip(part->uses, kernel->uses);
     for (u = 0; u < kernel->uses; u++) {
         const struct heddle_array *array = &heddle_gpu.arrays[part->uses[u].array];

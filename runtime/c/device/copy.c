@@ -199,7 +199,7 @@ HEDDLE_RARE int heddle_download(struct heddle_piece *piece, struct heddle_box bo
         if (!heddle_driver_finish(piece->device, heddle_copy_queue) ||
             (heddle_stage(&next, piece, &box, turn + 1) && !heddle_fetch_window(&next)))
             return 0;
-        heddle_gpu.changed |= !array->temporary;
+        heddle_gpu.changed |= !(array->flags & heddle_temporary);
         heddle_move_all(&m, array->twin ? heddle_merge : heddle_scatter);
     }
     if (heddle_holds(&box, &piece->dirty, array->dims)) piece->dirty.of[0].hi = piece->dirty.of[0].lo;

@@ -30,10 +30,15 @@ struct heddle_dim {
     long stride, offset, is_table;
 };
 
+enum {
+    heddle_temporary = 1, /* nothing looks at it after the run */
+    heddle_sure_ends = 2  /* it has no table, and its least and greatest first subscript are surely used */
+};
+
 struct heddle_array {
     char *root;
-    long size;      /* of an element */
-    long temporary; /* nothing looks at it after the run */
+    long size; /* of an element */
+    long flags;
     long dims;
     struct heddle_dim dim[heddle_most_dims];
     struct heddle_use whole; /* by all launches together */
@@ -67,8 +72,8 @@ struct heddle_kernel {
     int group;        /* threads in a group */
     int cooperative;  /* a whole group, and not one thread, runs each step of the axes */
     int result_bytes; /* that each thread returns */
-    /* Fills in the uses, which start as zeros, for a part of the axes. */
-    void (*measure)(const union heddle_value *values, const struct heddle_box *part, struct heddle_use *uses);
+    /* Fills in the uses, which start as zeros, for a part of the axes. Unless it is careful, some boxes may be very large. */
+    void (*measure)(const union heddle_value *values, const struct heddle_box *part, int careful, struct heddle_use *uses);
     /* Runs a part on the host's own memory. */
     void (*on_host)(const union heddle_value *values, const struct heddle_box *part, char *results, char *scratch);
     void *functions[heddle_most_devices]; /* the runtime's; start null */
@@ -98,6 +103,9 @@ struct heddle_estimate {
 /* Whether there may be a device. It costs one load. */
 HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_DEVICE_SYMBOL("possible");
 
+/* Whether threads should leave so much work to the regions within it, which may run on a device. */
+HEDDLE_ENTRY int heddle_device_wants(long work) HEDDLE_DEVICE_SYMBOL("wants");
+
 HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_program *program, struct heddle_array *arrays,
                                     long count, const struct heddle_estimate *estimate) HEDDLE_DEVICE_SYMBOL("open");
 
@@ -120,10 +128,10 @@ HEDDLE_INLINE void heddle_bound(struct heddle_box *box, int dim, long least, lon
     box->of[dim].hi = greatest + 1;
 }
 
-HEDDLE_INLINE void heddle_describe(struct heddle_array *array, char *root, long size, long temporary) {
+HEDDLE_INLINE void heddle_describe(struct heddle_array *array, char *root, long size, long flags) {
     array->root = root;
     array->size = size;
-    array->temporary = temporary;
+    array->flags = flags;
 }
 
 HEDDLE_INLINE void heddle_add_dim(struct heddle_array *array, long stride, long offset, long is_table) {

@@ -9,6 +9,10 @@ HEDDLE_ENTRY int heddle_device_possible(void) {
     return __atomic_load_n(&heddle_gpu.status, __ATOMIC_RELAXED) != heddle_unavailable;
 }
 
+HEDDLE_ENTRY int heddle_device_wants(long work) {
+    return work >= HEDDLE_START_WORK && heddle_device_possible() && work / heddle_max(heddle_processors(), 1) >= HEDDLE_START_WORK;
+}
+
 HEDDLE_RARE long heddle_array_bytes(const struct heddle_array *array, const struct heddle_box *box) {
     return heddle_times(heddle_volume(box, array->dims), array->size);
 }
@@ -34,19 +38,17 @@ HEDDLE_RARE int heddle_make_ready(void) {
         heddle_gpu.failure = 0; /* having no device is no fault */
         return 0;
     }
-    if (heddle_gpu.process != heddle_gpu.libc.getpid()) { /* a driver does not survive a fork */
+    /* A driver does not survive a fork. A device that is no GPU is the host's own processors, which threads use better. */
+    if (heddle_gpu.process != heddle_gpu.libc.getpid() || (!heddle_gpu.always && !heddle_gpu.choice[0]->is_gpu && !heddle_named_devices())) {
         heddle_set_status(heddle_unavailable);
         return 0;
     }
-    /* A device that is no GPU is the host's own processors, which threads use better. */
-    if (!heddle_gpu.always && !heddle_gpu.choice[0]->is_gpu && !heddle_named_devices()) return 0;
     return (heddle_gpu.status == heddle_opened || heddle_without_signals(heddle_open_devices)) &&
            (heddle_gpu.program->modules[heddle_gpu.choice[heddle_gpu.chosen - 1] - heddle_gpu.devices] ||
             heddle_without_signals(heddle_build_everywhere));
 }
 
 HEDDLE_RARE int heddle_take_in_arrays(void) {
-    struct heddle_mappings mapped = heddle_read_mappings();
     long total = 0, i;
     int ok = 1;
     heddle_gpu.resident = heddle_gpu.chosen == 1;
@@ -55,12 +57,11 @@ HEDDLE_RARE int heddle_take_in_arrays(void) {
         long bytes = heddle_array_bytes(array, &array->whole.touched);
         total += bytes;
         heddle_gpu.resident &= bytes <= heddle_least_room(1) && total <= heddle_least_room(0) / 8 * 7;
-        if (!bytes || !(ok = heddle_can_read(&mapped, array, 0, array->root)) || array->temporary ||
+        if (!bytes || !(ok = heddle_can_read_all(array)) || array->flags & heddle_temporary ||
             heddle_holds(&array->whole.filled, &array->whole.written, array->dims))
             continue;
         if ((ok = (array->twin = (char *)heddle_gpu.libc.malloc((unsigned long)bytes)) != 0)) heddle_fill_twin(array, &array->whole.touched);
     }
-    heddle_gpu.libc.free(mapped.ranges);
     return ok;
 }
 
@@ -167,7 +168,8 @@ HEDDLE_ENTRY int heddle_device_close(void) {
     /* A kernel's failure should show before the host's memory changes. */
     for (i = 0; i < heddle_gpu.chosen && done; i++) done = heddle_finish_kernels(heddle_gpu.choice[i]);
     for (i = 0; i < heddle_gpu.array_count && done; i++)
-        done = heddle_gpu.arrays[i].temporary || heddle_gather_from_devices(&heddle_gpu.arrays[i], &heddle_gpu.arrays[i].whole.written);
+        done = heddle_gpu.arrays[i].flags & heddle_temporary ||
+               heddle_gather_from_devices(&heddle_gpu.arrays[i], &heddle_gpu.arrays[i].whole.written);
     if (done) {
         heddle_gpu.team->way = heddle_gpu.launched || !heddle_gpu.changed ? HEDDLE_DRIVER_WAY : heddle_ran_serial;
         heddle_end_run();
