@@ -43,6 +43,7 @@ const (
 	native     = "-O3 -march=native -ffp-contract=off"
 	// Optimizing takes most of the time, so under clang, which then leaves kernels alone too, this tests plans several times as fast.
 	unoptimized = "-O0 -march=native -ffp-contract=off"
+	smallGroups = "--knob=group-threads=24,fold-parts=7,tile-side=3,thread-side=2,folded-terms=50"
 	oddSizes    = "--knob=chunk-work=50,block-rows=3,block-vectors=1,packed-depth=7,packed-kib=1,tiles-per-worker=3,table-side=7,panel-width=3," +
 		"jammed-rows=3,lane-vectors=1,masked-vectors=1,streamed-lanes=11,streamed-rows=3,revisited-lanes=5,cached-kib=20,strip-kib=1,band-kib=1," +
 		"steps-in-run=3,wave-rows=5,wave-columns=3,rows-in-step=2,strip-terms=19,folded-terms=7,chained-kib=2"
@@ -60,7 +61,7 @@ var ways = []way{
 	{"O0", testkit.CC, testkit.Clang, ignoreCost, unoptimized},
 	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
 	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
-	{onDevice, testkit.CC, testkit.Clang, ignoreCost, unoptimized + " -DEXACT_FUNCTIONS"},
+	{onDevice, testkit.CC, testkit.Clang, ignoreCost + " " + smallGroups, unoptimized + " -DEXACT_FUNCTIONS"},
 }
 
 // TestDifferential builds generated nests with and without heddle, and compares
@@ -231,7 +232,7 @@ func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure er
 		y.failures++
 		return
 	}
-	if w.route != testkit.CC || w.options != ignoreCost {
+	if w.route != testkit.CC || w.options != ignoreCost && w.name != onDevice {
 		return
 	}
 	for _, nest := range nests {

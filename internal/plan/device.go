@@ -30,6 +30,7 @@ func deviceStrategies() []strategy {
 		(*planner).sinkRowValues,
 		(*planner).distribute,
 		(*planner).splitAtPivot,
+		(*planner).launchSteps,
 		(*planner).launchDiagonals,
 		(*planner).shareChecked,
 		(*planner).foldInOrder,
@@ -273,7 +274,7 @@ func (p *planner) weighDevice(body []ir.Stmt, open *Open) {
 	open.OnHost, open.Launches = ir.Plus(ofKind(false), over(ofKind(true), ir.Long(blockedSpeed))), total(func(*Launch) []ir.Stmt { return once })
 	open.OnDevice = ir.Plus(serial, inspectors, over(open.OnHost, ir.Long(deviceWidth)), ir.Apply(ir.Times, open.Launches, ir.Long(launchWork)),
 		ir.Apply(ir.Times, total((*Launch).oneThread), ir.Long(threadSlowness)))
-	const typicalSize = 1000
+	const typicalSize = 50
 	switch p.Worth = ir.All(reaches(open.OnHost, leastDeviceWork), below(open.OnDevice, open.OnHost)); {
 	case p.IgnoreCost:
 		p.Worth = ir.True

@@ -171,9 +171,8 @@ func (d *diagonals) waves() *ir.For {
 
 // atExtreme returns the greatest value in a loop of what is linear in its counter, or for the sign -1 the least.
 func atExtreme(e ir.Expr, loop *ir.For, sign int64) ir.Expr {
-	slope, _ := ir.PolyOf(e, nil).Split(loop.Counter)
 	end := loop.Lo
-	if rate, _ := slope.Constant(); rate*sign > 0 {
+	if rate, _ := slopeIn(e, loop.Counter); rate*sign > 0 {
 		end = ir.Minus(loop.Hi, one)
 	}
 	return ir.Tidy(ir.Bindings{loop.Counter: end}.In(e))

@@ -34,7 +34,7 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return nil
 	}
 	p.threaded(s, loop)
-	p.note(loop, "ordered-fold", "threads compute its terms, and one thread combines them in the original order")
+	p.note(loop, "ordered-fold", "its terms are computed in parallel, and one thread combines them in the original order")
 	p.Restructured = true
 	blocks.Body = append(shared, ir.Count(loop.Counter, first, end, f.serial...))
 	return []ir.Stmt{blocks}

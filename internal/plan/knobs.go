@@ -64,9 +64,9 @@ var (
 	turnedSteps   = &knob{"turned-steps", 1, 8, always(2), 1}    // of 16 columns in one
 
 	groupThreads = &knob{"group-threads", 1, 1024, always(256), 0} // of a kernel without loops
-	foldParts    = &knob{"fold-parts", 1, 1 << 24, always(1 << 15), 7}
-	tileSide     = &knob{"tile-side", 1, 32, always(16), 4} // in threads, of a product's tile on a device
-	threadSide   = &knob{"thread-side", 1, 8, always(4), 2} // in elements, of what one of those threads holds
+	foldParts    = &knob{"fold-parts", 1, 1 << 24, always(1 << 15), 0}
+	tileSide     = &knob{"tile-side", 1, 32, always(16), 0} // in threads, of a product's tile on a device
+	threadSide   = &knob{"thread-side", 1, 8, always(4), 0} // in elements, of what one of those threads holds
 
 	stripTerms  = &knob{"strip-terms", 1, 1024, always(64), 0}
 	foldedTerms = &knob{"folded-terms", 1, 1 << 20, func(m Machine) int { return 16 * m.SecondCacheKiB }, 0}

@@ -190,8 +190,14 @@ func (p *planner) fused(s *model.Scope, first, second ir.Stmt) *ir.For {
 // linearBounds reports whether a loop's bounds move by at most one when the counter does, and can be evaluated anywhere.
 func linearBounds(loop *ir.For, counter *ir.Var) bool {
 	return !slices.ContainsFunc([]ir.Expr{loop.Lo, loop.Hi}, func(bound ir.Expr) bool {
-		slope, rest := ir.PolyOf(bound, nil).Split(counter)
-		rate, fixed := slope.Constant()
-		return ir.Risky(bound) || !fixed || max(rate, -rate) > 1 || ir.Uses(rest.Expr(), counter)
+		rate, linear := slopeIn(bound, counter)
+		return ir.Risky(bound) || !linear || max(rate, -rate) > 1
 	})
+}
+
+// slopeIn returns how far a value moves when a counter rises by one. It fails if that is no constant.
+func slopeIn(e ir.Expr, counter *ir.Var) (rate int64, linear bool) {
+	slope, rest := ir.PolyOf(e, nil).Split(counter)
+	rate, fixed := slope.Constant()
+	return rate, fixed && !ir.Uses(rest.Expr(), counter)
 }

@@ -92,7 +92,7 @@ func Refuses(e ir.Expr) string {
 	call, _ := e.(*ir.Intrinsic)
 	switch t := e.Type(); {
 	case t.Kind == ir.Complex:
-		return "complex arithmetic that rounds as the host's does"
+		return "complex types"
 	case t.Size > 8:
 		return "long double"
 	case call != nil && format(call) == "":

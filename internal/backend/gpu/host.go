@@ -48,6 +48,11 @@ const Possible = "heddle_device_possible()"
 // Wants is the function that says whether threads should leave some work to the regions within it.
 const Wants = "heddle.device_wants"
 
+// Constructor returns the function that prepares the runtime when the program starts.
+func Constructor(ignoreCost bool) string {
+	return fmt.Sprintf("static __attribute__((__constructor__(102))) void heddle_prepare(void) { heddle_device_prepare(%d); }\n", flag(ignoreCost))
+}
+
 // Define writes the kernels of a plan, and all that describes them to the runtime.
 func (r *Region) Define(body []ir.Stmt) {
 	for open := range ir.Each[*plan.Open](body) {
@@ -72,7 +77,7 @@ func (r *Region) Define(body []ir.Stmt) {
 	for line := range strings.Lines(source) {
 		lines = append(lines, "    "+cprint.Quote(line))
 	}
-	r.Add(fmt.Sprintf("__extension__ static struct heddle_program %s = {\n%s,\n    %q, %s, 0, {0}};\n", r.program, strings.Join(lines, "\n"), options, needed))
+	r.Add(fmt.Sprintf("__extension__ static struct heddle_program %s = {\n%s,\n    %q, %s, 0, 0, {0}};\n", r.program, strings.Join(lines, "\n"), options, needed))
 	r.Add(strings.Join(descriptions, ""))
 }
 

@@ -44,5 +44,5 @@ func (w *Writer) teamRuntime() string {
 	if w.device == "" {
 		return runtime.Team() + runtime.Kernel
 	}
-	return runtime.Team() + runtime.Kernel + runtime.Device(string(w.device))
+	return runtime.Team() + runtime.Kernel + runtime.Device(string(w.device)) + gpu.Constructor(w.IgnoreCost)
 }

@@ -99,5 +99,5 @@ HEDDLE_RARE int heddle_build_everywhere(void) {
         program->broken = device->lacks & program->needs || !(program->modules[device - heddle_gpu.devices] = heddle_build(device));
     }
     if (!program->broken) heddle_gpu.failure = 0; /* the driver may have refused an entry */
-    return !program->broken;
+    return program->built = !program->broken;
 }

@@ -93,8 +93,38 @@ HEDDLE_RARE int heddle_open_devices(void) {
     return 1;
 }
 
+HEDDLE_RARE void *heddle_start_devices(void *unused) {
+    if (heddle_gpu.status == heddle_found || heddle_find_devices()) heddle_open_devices();
+    return unused;
+}
+
+HEDDLE_RARE void heddle_await_starter(void) {
+    struct heddle_starter *starter = &heddle_gpu.starter;
+    if (__atomic_exchange_n(&starter->running, 0, __ATOMIC_ACQ_REL)) starter->join(starter->thread, 0);
+}
+
+HEDDLE_RARE void heddle_await_starter_at_exit(void *unused) {
+    (void)unused;
+    heddle_await_starter();
+}
+
+#if defined __PIC__ && !defined __PIE__
+enum { heddle_in_executable = 0 };
+#else
+enum { heddle_in_executable = 1 };
+#endif
+
+/* Neither a fork nor the exit handlers may meet a driver that is half started. A thread's own handlers run before the others. */
+HEDDLE_RARE int heddle_start_early(void) {
+    struct heddle_starter *starter = &heddle_gpu.starter;
+    if (!heddle_bind_all(heddle_load("libc.so.6", 1), starter, "pthread_create pthread_join __cxa_thread_atexit_impl ")) return 0;
+    starter->at_thread_exit(heddle_await_starter_at_exit, 0, &heddle_gpu);
+    heddle_at_fork(heddle_await_starter, 0, 0, &heddle_this_object ? heddle_this_object : 0);
+    return starter->running = !starter->create(&starter->thread, 0, heddle_start_devices, 0);
+}
+
 /* Bad settings stop the program before it has done anything. */
-static __attribute__((__constructor__(102))) void heddle_check_settings(void) {
+HEDDLE_ENTRY void heddle_device_prepare(int always) {
     struct heddle_context context;
     if (heddle_gpu.libc.exit || heddle_gpu.status != heddle_unsought) return;
     heddle_save(&context);
@@ -103,6 +133,8 @@ static __attribute__((__constructor__(102))) void heddle_check_settings(void) {
     } else {
         heddle_read_cap();
         if (heddle_named_devices()) heddle_without_signals(heddle_find_devices);
+        /* A library's constructor runs under the loader's lock, which that thread would wait for. */
+        if ((always || heddle_named_devices()) && heddle_in_executable) heddle_without_signals(heddle_start_early);
     }
     heddle_restore(&context);
 }

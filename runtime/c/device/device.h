@@ -52,7 +52,7 @@ enum { heddle_doubles = 1, heddle_tiny_floats = 2, heddle_exact_float_division =
 struct heddle_program {
     const char *source, *options;
     int needs;
-    int broken; /* from here on the runtime's; starts as zeros */
+    int broken, built; /* from here on the runtime's; starts as zeros */
     void *modules[heddle_most_devices];
 };
 
@@ -99,6 +99,9 @@ struct heddle_estimate {
     int always;  /* --ignore-cost */
     int flushes; /* the user's flags let tiny numbers become zero, or not */
 };
+
+/* A constructor calls this. If it is certain that a device will be used, it starts that beside the program. */
+HEDDLE_ENTRY void heddle_device_prepare(int always) HEDDLE_DEVICE_SYMBOL("prepare");
 
 /* Whether there may be a device. It costs one load. */
 HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_DEVICE_SYMBOL("possible");

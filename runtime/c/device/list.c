@@ -2,6 +2,7 @@
 
 int main(void) {
     long i;
+    if (!heddle_bind_libc()) return 1;
     heddle_gpu.known = heddle_driver_list(heddle_gpu.devices);
     heddle_choose_default();
     if (!heddle_gpu.known && heddle_gpu.failure)

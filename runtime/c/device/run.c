@@ -17,23 +17,31 @@ HEDDLE_RARE long heddle_array_bytes(const struct heddle_array *array, const stru
     return heddle_times(heddle_volume(box, array->dims), array->size);
 }
 
+/* A byte takes about one operation to move. */
+HEDDLE_RARE long heddle_gain(const struct heddle_estimate *estimate, long bytes) {
+    return estimate->on_host / heddle_max(heddle_processors(), 1) - estimate->on_device - bytes;
+}
+
 /* Whether the run saves more than it costs. Starting a device and building kernels are paid
  * for once runs have gone without that much, so no clock decides where a loop runs. */
 HEDDLE_RARE int heddle_pays(const struct heddle_estimate *estimate, long bytes) {
-    long memory = heddle_gpu.chosen ? heddle_least_room(0) * heddle_gpu.chosen : HEDDLE_TOO_LARGE, gain, setup = 0;
-    if (heddle_gpu.cap) memory = heddle_min(memory, heddle_gpu.cap * heddle_max(heddle_gpu.chosen, 1));
-    if (bytes > memory) bytes = heddle_times(bytes, heddle_max(estimate->launches / 2, 1));
-    gain = estimate->on_host / heddle_max(heddle_processors(), 1) - estimate->on_device - bytes; /* a byte takes about one operation */
-    if (gain <= 0) return 0;
-    if (heddle_gpu.status != heddle_opened) setup = HEDDLE_START_WORK;
-    if (!heddle_gpu.chosen || !heddle_gpu.program->modules[heddle_gpu.choice[0] - heddle_gpu.devices]) setup += HEDDLE_BUILD_WORK;
-    if (!setup) return 1;
-    if ((heddle_gpu.forgone += gain) < setup) return 0;
-    heddle_gpu.forgone = 0;
+    long gain = heddle_gain(estimate, bytes), setup = heddle_gpu.used ? 0 : HEDDLE_START_WORK;
+    if (!heddle_gpu.program->built) setup += HEDDLE_BUILD_WORK;
+    if (gain <= 0 || (setup && (heddle_gpu.forgone += gain) < setup)) return 0;
+    if (setup) heddle_gpu.forgone = 0;
     return 1;
 }
 
+/* Data that does not fit comes and goes for each launch. */
+HEDDLE_RARE int heddle_still_pays(const struct heddle_estimate *estimate, long bytes, long held) {
+    return held <= heddle_least_room(0) * heddle_gpu.chosen || heddle_gain(estimate, heddle_times(bytes, heddle_max(estimate->launches / 2, 1))) > 0;
+}
+
 HEDDLE_RARE int heddle_make_ready(void) {
+    heddle_await_starter();
+    heddle_gpu.used = 1;
+    heddle_gpu.failure = 0;
+    if (heddle_gpu.status == heddle_unavailable) return 0;
     if (heddle_gpu.status == heddle_unsought && !heddle_without_signals(heddle_find_devices)) {
         heddle_gpu.failure = 0; /* having no device is no fault */
         return 0;
@@ -44,8 +52,7 @@ HEDDLE_RARE int heddle_make_ready(void) {
         return 0;
     }
     return (heddle_gpu.status == heddle_opened || heddle_without_signals(heddle_open_devices)) &&
-           (heddle_gpu.program->modules[heddle_gpu.choice[heddle_gpu.chosen - 1] - heddle_gpu.devices] ||
-            heddle_without_signals(heddle_build_everywhere));
+           (heddle_gpu.program->built || heddle_without_signals(heddle_build_everywhere));
 }
 
 HEDDLE_RARE int heddle_take_in_arrays(void) {
@@ -65,9 +72,11 @@ HEDDLE_RARE int heddle_take_in_arrays(void) {
     return ok;
 }
 
+HEDDLE_RARE long heddle_open_count(void) { return heddle_gpu.used && heddle_gpu.status == heddle_opened ? heddle_gpu.chosen : 0; }
+
 HEDDLE_RARE void heddle_end_run(void) {
     long i;
-    for (i = 0; i < heddle_gpu.chosen && heddle_gpu.status == heddle_opened; i++) {
+    for (i = 0; i < heddle_open_count(); i++) {
         struct heddle_device *device = heddle_gpu.choice[i];
         struct heddle_piece *piece, *next;
         for (piece = device->pieces; piece; piece = next) {
@@ -93,7 +102,7 @@ HEDDLE_RARE int heddle_outcome(int done, const struct heddle_context *caller) {
     }
     if (!done) {
         long i;
-        for (i = 0; i < heddle_gpu.chosen && heddle_gpu.status == heddle_opened; i++) {
+        for (i = 0; i < heddle_open_count(); i++) {
             struct heddle_device *device = heddle_gpu.choice[i];
             /* No copy may outlast the memory that it fills. A device that cannot finish is of no more use. */
             if (!heddle_driver_finish(device, heddle_copy_queue) || !heddle_finish_kernels(device)) heddle_set_status(heddle_unavailable);
@@ -107,7 +116,8 @@ HEDDLE_RARE int heddle_outcome(int done, const struct heddle_context *caller) {
 HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_program *program, struct heddle_array *arrays,
                                     long count, const struct heddle_estimate *estimate) {
     struct heddle_context caller;
-    long bytes = 0, i;
+    long bytes = 0, held = 0, i;
+    int pays;
     heddle_save(&caller);
     if (!heddle_has_plain_modes(caller.env, estimate->flushes) || !heddle_gpu.libc.exit ||
         __atomic_exchange_n(&heddle_gpu.held, 1, __ATOMIC_ACQUIRE))
@@ -118,15 +128,16 @@ HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_prog
     heddle_gpu.array_count = count;
     heddle_gpu.always = estimate->always;
     heddle_gpu.changed = heddle_gpu.launched = 0;
-    heddle_gpu.failure = 0;
     for (i = 0; i < count && bytes < HEDDLE_MOST_BYTES; i++) {
         struct heddle_use *whole = &arrays[i].whole;
         whole->written = heddle_overlap(whole->written, &whole->touched);
+        held += heddle_array_bytes(&arrays[i], &whole->touched);
         bytes += heddle_array_bytes(&arrays[i], &whole->touched) + heddle_array_bytes(&arrays[i], &whole->written);
     }
-    return heddle_outcome(heddle_device_possible() && !program->broken && bytes < HEDDLE_MOST_BYTES &&
-                              (estimate->always || heddle_pays(estimate, bytes)) && heddle_make_ready() && heddle_take_in_arrays(),
-                          &caller);
+    pays = !program->broken && bytes < HEDDLE_MOST_BYTES && (estimate->always || heddle_pays(estimate, bytes));
+    if (!pays) heddle_end_run();
+    return pays && heddle_outcome(heddle_make_ready() && (estimate->always || heddle_still_pays(estimate, bytes, held)) && heddle_take_in_arrays(),
+                                  &caller);
 }
 
 HEDDLE_ENTRY int heddle_device_launch(struct heddle_launch *launch, struct heddle_kernel *kernel, const union heddle_value *values,

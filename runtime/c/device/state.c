@@ -61,13 +61,24 @@ struct heddle_libc {
     void (*exit)(int);
 };
 
+/* A thread that starts the devices while the program sets up its data. */
+struct heddle_starter {
+    int (*create)(unsigned long *, const void *, void *(*)(void *), void *);
+    int (*join)(unsigned long, void **);
+    int (*at_thread_exit)(void (*)(void *), void *, void *);
+    unsigned long thread;
+    int running;
+};
+
 enum heddle_device_status { heddle_unsought, heddle_found, heddle_opened, heddle_unavailable };
 
 struct heddle_gpu {
     int status;
     int held; /* by the one thread that has a run open; guards the rest */
     int process;
+    int used; /* a run has asked for the devices, so the starter is done */
     struct heddle_libc libc;
+    struct heddle_starter starter;
     long cap;     /* HEDDLE_DEVICE_MEMORY, or 0 */
     long forgone; /* work that a device would have saved, had it been ready */
     long known, chosen;
