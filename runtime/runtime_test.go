@@ -17,6 +17,9 @@ func TestCompilesAsC89(t *testing.T) {
 			strict := []string{"-std=c89", "-pedantic", "-Wshadow", "-Wconversion", "-Wstrict-prototypes", "-S"}
 			compile(t, compiler, append(strict, paste(t, runtime.Team()))...)
 			compile(t, compiler, append(strict, paste(t, runtime.Plain()))...)
+			for _, driver := range []string{"cuda", "opencl"} {
+				compile(t, compiler, append(strict, paste(t, runtime.DeviceLister(driver)))...)
+			}
 			compile(t, compiler, append(strict, "-fopenmp", paste(t, runtime.Plain()))...)
 		})
 	}

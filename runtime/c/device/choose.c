@@ -93,14 +93,23 @@ HEDDLE_RARE int heddle_open_devices(void) {
     return 1;
 }
 
+static __thread int heddle_is_starter;
+
 HEDDLE_RARE void *heddle_start_devices(void *unused) {
+    heddle_is_starter = 1;
     if (heddle_gpu.status == heddle_found || heddle_find_devices()) heddle_open_devices();
     return unused;
 }
 
+/* One thread joins it, and any others wait for that one. */
 HEDDLE_RARE void heddle_await_starter(void) {
     struct heddle_starter *starter = &heddle_gpu.starter;
-    if (__atomic_exchange_n(&starter->running, 0, __ATOMIC_ACQ_REL)) starter->join(starter->thread, 0);
+    if (heddle_is_starter) return; /* the driver itself forks */
+    if (__atomic_load_n(&starter->running, __ATOMIC_ACQUIRE) && !__atomic_exchange_n(&starter->awaited, 1, __ATOMIC_RELAXED)) {
+        starter->join(starter->thread, 0);
+        __atomic_store_n(&starter->running, 0, __ATOMIC_RELEASE);
+    }
+    while (__atomic_load_n(&starter->running, __ATOMIC_ACQUIRE)) continue;
 }
 
 HEDDLE_RARE void heddle_await_starter_at_exit(void *unused) {

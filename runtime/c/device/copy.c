@@ -65,7 +65,7 @@ HEDDLE_INLINE void heddle_move_run(struct heddle_move *m, struct heddle_range wi
 
 HEDDLE_INLINE char *heddle_step(const struct heddle_dim *dim, char *address, long subscript) {
     address += subscript * dim->stride + dim->offset;
-    if (dim->is_table) __builtin_memcpy(&address, address, sizeof address);
+    if (dim->is_table) __builtin_memcpy((void *)&address, (void *)address, sizeof(char *));
     return address;
 }
 

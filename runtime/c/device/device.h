@@ -103,7 +103,7 @@ struct heddle_estimate {
 /* A constructor calls this. If it is certain that a device will be used, it starts that beside the program. */
 HEDDLE_ENTRY void heddle_device_prepare(int always) HEDDLE_DEVICE_SYMBOL("prepare");
 
-/* Whether there may be a device. It costs one load. */
+/* Whether there may be a device. It waits for one that is starting. */
 HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_DEVICE_SYMBOL("possible");
 
 /* Whether threads should leave so much work to the regions within it, which may run on a device. */

@@ -6,6 +6,7 @@
 #define HEDDLE_MOST_BYTES (1L << 48)
 
 HEDDLE_ENTRY int heddle_device_possible(void) {
+    if (__atomic_load_n(&heddle_gpu.starter.running, __ATOMIC_ACQUIRE)) heddle_await_starter();
     return __atomic_load_n(&heddle_gpu.status, __ATOMIC_RELAXED) != heddle_unavailable;
 }
 
@@ -38,7 +39,6 @@ HEDDLE_RARE int heddle_still_pays(const struct heddle_estimate *estimate, long b
 }
 
 HEDDLE_RARE int heddle_make_ready(void) {
-    heddle_await_starter();
     heddle_gpu.used = 1;
     heddle_gpu.failure = 0;
     if (heddle_gpu.status == heddle_unavailable) return 0;
@@ -72,7 +72,7 @@ HEDDLE_RARE int heddle_take_in_arrays(void) {
     return ok;
 }
 
-HEDDLE_RARE long heddle_open_count(void) { return heddle_gpu.used && heddle_gpu.status == heddle_opened ? heddle_gpu.chosen : 0; }
+HEDDLE_RARE long heddle_open_count(void) { return heddle_gpu.status == heddle_opened ? heddle_gpu.chosen : 0; }
 
 HEDDLE_RARE void heddle_end_run(void) {
     long i;

@@ -67,7 +67,7 @@ struct heddle_starter {
     int (*join)(unsigned long, void **);
     int (*at_thread_exit)(void (*)(void *), void *, void *);
     unsigned long thread;
-    int running;
+    int running, awaited;
 };
 
 enum heddle_device_status { heddle_unsought, heddle_found, heddle_opened, heddle_unavailable };
@@ -76,7 +76,7 @@ struct heddle_gpu {
     int status;
     int held; /* by the one thread that has a run open; guards the rest */
     int process;
-    int used; /* a run has asked for the devices, so the starter is done */
+    int used; /* a run has asked for the devices, so their start is paid for */
     struct heddle_libc libc;
     struct heddle_starter starter;
     long cap;     /* HEDDLE_DEVICE_MEMORY, or 0 */
