@@ -96,6 +96,12 @@ func TestDeviceKinds(t *testing.T) {
 	}
 }
 
+func TestDeviceComplex(t *testing.T) {
+	t.Parallel()
+	p := offload(t, deviceBuild("device/complex", backend()), testkit.CC)
+	p.on(backend(), p.check(), "mix", "escape")
+}
+
 func TestDeviceTransformations(t *testing.T) {
 	for _, name := range []string{"tables", "grids", "orders", "sequences"} {
 		t.Run(name, func(t *testing.T) {

@@ -139,7 +139,7 @@ func (d *drafting) finish(measured, body, onHost []ir.Stmt, scratchBytes ir.Expr
 	d.Measure, d.Uses = d.Model.Uses(inside, measured, arrays, d.Careful)
 	d.OnHost = onHost
 	launch := &Launch{Kernel: d.Kernel, ScratchBytes: scratchBytes, Work: work(d.whole...)}
-	if launch.Values = d.parameters(local); arguments+len(d.Params) > maxKernelArguments || len(arrays) > maxKernelArrays {
+	if launch.Values = d.parameters(local); arguments+d.DeviceParams > maxKernelArguments || len(arrays) > maxKernelArrays {
 		d.device.lacks = "room for so many arguments"
 		return nil
 	}
@@ -215,14 +215,19 @@ func (d *drafting) parameters(local ir.VarSet) (values []ir.Expr) {
 	}
 	d.Kernel.Body, d.OnHost = ir.ReplaceAll(d.Kernel.Body, byValue), ir.ReplaceAll(d.OnHost, byValue)
 	d.Measure, d.Uses = ir.ReplaceAll(d.Measure, byValue), mapUses(d.Uses, func(e ir.Expr) ir.Expr { return ir.Replace(e, byValue) })
-	needed := ir.ReadFirst(d.Kernel.Body)
-	maps.Copy(needed, ir.ReadFirst(d.OnHost))
-	maps.Copy(needed, ir.ReadFirst(append(slices.Clip(d.Measure), &Fetch{d.Uses})))
+	var parts ir.Bindings
+	d.Kernel.Body, parts = withoutComplex(d.Kernel.Body)
+	maps.Copy(addresses, parts)
+	onDevice, onHost := ir.ReadFirst(d.Kernel.Body), ir.ReadFirst(append(slices.Clip(d.Measure), &Fetch{d.Uses}))
+	maps.Copy(onHost, ir.ReadFirst(d.OnHost))
 	for _, v := range d.Given() {
-		delete(needed, v)
+		delete(onDevice, v)
+		delete(onHost, v)
 	}
-	for d.Params = needed.Sorted(); len(values) < len(d.Params); {
-		values = append(values, addresses.In(d.Params[len(values)]))
+	maps.DeleteFunc(onHost, func(v *ir.Var, _ bool) bool { return onDevice[v] })
+	d.Params, d.DeviceParams = append(onDevice.Sorted(), onHost.Sorted()...), len(onDevice)
+	for _, v := range d.Params {
+		values = append(values, addresses.In(v))
 	}
 	return values
 }

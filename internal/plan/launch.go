@@ -53,7 +53,9 @@ type DeviceArray struct {
 // Kernel is what a device runs. The runtime may cut its axes into parts, to fit a device or to use several.
 type Kernel struct {
 	FromLine int // of the loop that it comes from, or 0
-	Params   []*ir.Var
+	// Params are what it takes from the host. Body reads only the first DeviceParams.
+	Params       []*ir.Var
+	DeviceParams int
 	// From and To are the ends of each axis in the part at hand.
 	From, To []*ir.Var
 	Arrays   []KernelArray

@@ -21,7 +21,8 @@ type threading struct {
 	*drafting
 	folds []depend.Fold
 	// before holds the values from which each thread's folds start, unless they set their own.
-	before ir.Bindings
+	before  ir.Bindings
+	offsets map[*ir.Var]int // within a thread's results
 	// A thread's Scratch is interleaved with that of the others: it is copy number slot of so many.
 	copies, slot *ir.Var
 	scratchBytes ir.Expr
@@ -30,7 +31,7 @@ type threading struct {
 // launchThreads returns the code that runs a nest as a kernel, or nil.
 func (p *planner) launchThreads(s *model.Scope, nest []ir.Stmt, axes []*ir.For, v *depend.Verdict) []ir.Stmt {
 	t := &threading{
-		drafting: p.draft(s, nest...), folds: v.Folds, before: ir.Bindings{}, scratchBytes: zero,
+		drafting: p.draft(s, nest...), folds: v.Folds, before: ir.Bindings{}, offsets: map[*ir.Var]int{}, scratchBytes: zero,
 		copies: ir.NewVar("threads", ir.I64), slot: ir.NewVar("slot", ir.I64),
 	}
 	for _, loop := range axes {
@@ -151,8 +152,8 @@ func (t *threading) stepsForFolds() {
 		parts = greatest(over(parts, length), one)
 	}
 	for _, fold := range t.folds {
-		t.ResultBytes += resultBytes * len(fold.Vars)
 		for _, x := range fold.Vars {
+			t.offsets[x], t.ResultBytes = t.ResultBytes, t.ResultBytes+max(resultBytes, int(x.T.Size))
 			if !ir.WritesOf(fold.Start).Vars[x] {
 				t.before[x] = t.host.variable(x.Name, x)
 			}
@@ -163,10 +164,8 @@ func (t *threading) stepsForFolds() {
 // results returns the place of each folded variable among one thread's results.
 func (t *threading) results(start, thread ir.Expr) ir.Bindings {
 	places := ir.Bindings{}
-	for _, fold := range t.folds {
-		for _, x := range fold.Vars {
-			places[x] = &ir.Load{Addr: ir.Advance(start, ir.Plus(times(thread, ir.Long(t.ResultBytes)), ir.Long(resultBytes*len(places))), one), T: x.T}
-		}
+	for x, offset := range t.offsets {
+		places[x] = &ir.Load{Addr: ir.Advance(start, ir.Plus(times(thread, ir.Long(t.ResultBytes)), ir.Long(offset)), one), T: x.T}
 	}
 	return places
 }

@@ -44,7 +44,7 @@ func (p *planner) launchProduct(s *model.Scope, loop *ir.For, m *product) []ir.S
 		t.addAxis(l)
 	}
 	t.axes[len(m.batch)].step, t.axes[len(m.batch)+1].step = ir.Long(t.width()), ir.Long(t.width())
-	launch := t.finish(plain, build(t.tile), t.restricted(plain), zero)
+	launch := t.finish(plain, ir.Prune(build(t.tile), nil), t.restricted(plain), zero)
 	if launch == nil {
 		return nil
 	}

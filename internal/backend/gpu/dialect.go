@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"heddle/internal/ir"
+	"heddle/internal/plan"
 	"heddle/internal/toolchain"
 )
 
@@ -26,15 +27,26 @@ func mayFuse(target toolchain.Target) bool {
 }
 
 // needs are what kernels do that some devices cannot do as the host does.
-type needs struct{ doubles, floats, floatDivision bool }
+type needs struct {
+	doubles, floats, floatDivision bool
+	products                       map[ir.Type]bool // the types of complex products' parts
+}
 
 func (n *needs) add(body []ir.Stmt) {
 	for e := range ir.Exprs(body) {
 		b, _ := e.(*ir.Binary)
 		call, _ := e.(*ir.Intrinsic)
+		if call != nil && slices.Contains(productParts, call.Name) {
+			n.products[call.T] = true
+		}
 		n.doubles, n.floats = n.doubles || e.Type() == ir.F64, n.floats || e.Type() == ir.F32
 		n.floatDivision = n.floatDivision || e.Type() == ir.F32 && (b != nil && b.Op == ir.Div || call != nil && call.Name == "sqrtf")
 	}
+}
+
+// functions returns the definitions that only some kernels need.
+func (n needs) functions() string {
+	return map[bool]string{true: "HEDDLE_COMPLEX_PRODUCT(float)\n"}[n.products[ir.F32]] + map[bool]string{true: "HEDDLE_COMPLEX_PRODUCT(double)\n"}[n.products[ir.F64]]
 }
 
 // String returns the runtime's flags.
@@ -74,8 +86,13 @@ var spelled = map[string]string{
 	"ctz": "heddle_ctz(%s)", "ctzl": "heddle_ctz(%s)", "ctzll": "heddle_ctz(%s)",
 }
 
+var productParts = []string{plan.RealOfProduct, plan.ImaginaryOfProduct}
+
 // format returns the format of a call with its arguments, or "".
 func format(call *ir.Intrinsic) string {
+	if part := slices.Index(productParts, call.Name); part >= 0 {
+		return fmt.Sprintf("heddle_product_%s(%d, %%s, %%s, %%s, %%s)", map[ir.Type]string{ir.F32: "float", ir.F64: "double"}[call.T], part)
+	}
 	for _, name := range []string{call.Name, strings.TrimSuffix(call.Name, "f")} {
 		if slices.Contains(overloaded, name) {
 			return name + "(%s" + strings.Repeat(", %s", len(call.Args)-1) + ")"
@@ -91,10 +108,10 @@ func format(call *ir.Intrinsic) string {
 func Refuses(e ir.Expr) string {
 	call, _ := e.(*ir.Intrinsic)
 	switch t := e.Type(); {
-	case t.Kind == ir.Complex:
-		return "complex types"
-	case t.Size > 8:
+	case t.Size > 8 && t.Kind != ir.Complex || t.Size > 16:
 		return "long double"
+	case t.Kind == ir.Complex || call != nil && len(call.Args) > 0 && call.Args[0].Type().Kind == ir.Complex:
+		return "complex division, or complex functions beyond cabs, carg and cexp"
 	case call != nil && format(call) == "":
 		return "function '" + call.Name + "'"
 	}

@@ -60,12 +60,12 @@ func (r *Region) Define(body []ir.Stmt) {
 			r.arrays = append(r.arrays, a.Array)
 		}
 	}
-	var needed needs
+	needed := needs{products: map[ir.Type]bool{}}
 	for launch := range ir.Each[*plan.Launch](body) {
 		needed.add(launch.Body)
 	}
 	options, source := r.Dialect.settings(r.Target, needed)
-	source += runtime.Dialect(string(r.Dialect))
+	source += runtime.Dialect(string(r.Dialect)) + needed.functions()
 	r.kernels, r.program = map[*plan.Kernel]string{}, r.Name("program")
 	var descriptions []string
 	for launch := range ir.Each[*plan.Launch](body) {
@@ -88,6 +88,9 @@ func member(t ir.Type) string {
 		return "real"
 	case ir.F32:
 		return "single"
+	}
+	if t.Kind == ir.Complex {
+		return "pair"
 	}
 	return "whole"
 }
@@ -124,7 +127,7 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 	q.Line("(void)values, (void)part, (void)results, (void)scratch;")
 	q.Line("}")
 	sizes := ""
-	for _, v := range k.Params {
+	for _, v := range k.Params[:k.DeviceParams] {
 		sizes += fmt.Sprint(v.T.Size)
 	}
 	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],

@@ -21,7 +21,7 @@ func kernelSource(name string, k *plan.Kernel) string {
 	p := &kernelPrinter{cprint.New(cprint.Declarations{}), k}
 	p.Dialect, p.Other = p, p.other
 	var params []string
-	for _, v := range k.Params {
+	for _, v := range k.Params[:k.DeviceParams] {
 		params = append(params, p.Declaration(v))
 	}
 	for n := range k.From {
@@ -57,6 +57,8 @@ func (p *kernelPrinter) Scalar(t ir.Type) ir.Type {
 		return ir.U8
 	case t == ir.Ptr || t == ir.Memory:
 		return ir.I64
+	case t.Kind == ir.Complex: // an array of them is one of their parts
+		return ir.Type{Kind: ir.Float, Size: t.Size / 2}
 	}
 	return t
 }

@@ -61,6 +61,7 @@ union heddle_value {
     long whole;
     double real;
     float single;
+    __extension__ double _Complex pair; /* only for the host */
 };
 
 /* A kernel takes its values; the two ends of each axis; for each use a pointer, an offset and all
