@@ -246,7 +246,11 @@ func (g *gen) rowSums() {
 	a, x, y := g.matrix(of, "n", "m"), g.array(of, "m"), g.array(of, "n")
 	g.upTo("n", func(i counter) {
 		g.accumulate(of, y.at(i.name), func(sum string) {
-			g.upTo("m", func(j counter) { step(sum, a.at(i.name, j.name), x.at(j.name)) })
+			from, to := constant(0), g.size("m")
+			if g.oneIn(4) {
+				from = i.bound().plus(g.pick(2))
+			}
+			g.loop(from, to, func(j counter) { step(sum, a.at(i.name, j.name), x.at(j.name)) })
 		})
 		if !g.noAlias && g.oneIn(3) {
 			z := g.array(of, "m")

@@ -54,7 +54,11 @@ func (g *gen) window() {
 		g.line("%s best = 0.5;", of.name)
 		g.block("for (int k = first; k <= last; k++)", func() {
 			g.line("%s candidate = %s + %s * (k - at);", of.name, cost.at("k"), g.alpha(of))
-			g.line("if (candidate %s best) best = candidate, origin = k;", choose(g, "<", "<=", ">"))
+			if g.oneIn(3) {
+				g.line("best += candidate;")
+			} else {
+				g.line("if (candidate %s best) best = candidate, origin = k;", choose(g, "<", "<=", ">"))
+			}
 		})
 		g.line("%s = best, %s = origin;", out.at(i.name), from.at(i.name))
 	})

@@ -38,7 +38,8 @@ func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
 		return maxPerLane
 	case !in.chained:
 		return 0
-	case in.outerJumps > 0 && (p.verdict(s, loop).InMemory || ir.Has[*ir.Declare](loop.Body)):
+	case in.outerJumps > 0 && (p.verdict(s, loop).InMemory || ir.Has[*ir.Declare](loop.Body)),
+		depth(loop) == 2 && !ir.Has[*ir.If](loop.Body) && !inStep(loop, loop.Body):
 		return maxPerLaneInChains
 	case in.outerJumps > 0 || roots || ir.Has[*ir.If](loop.Body) || !p.verdict(s, loop).Free() || ir.Has[*ir.Declare](loop.Body):
 		return maxPerLane

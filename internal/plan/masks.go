@@ -358,7 +358,8 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 			n = unknownTrips
 		}
 		if boundsUse(s, g.counter) && linearBounds(s, g.counter) {
-			s = g.overHull(s)
+			g.ragged(c, k, s)
+			return
 		}
 		g.refused = g.refused || g.varies(s.Lo) || g.varies(s.Hi) || leavesBlock(s)
 		g.weight *= max(n, 1)
@@ -386,15 +387,25 @@ func (g *gang) stmt(c *code, k *control, s ir.Stmt) {
 	}
 }
 
-// overHull returns a loop over the ranges of all lanes, in which each lane tests for its own.
-func (g *gang) overHull(loop *ir.For) *ir.For {
+// ragged runs a loop whose range differs between lanes. What all of them have needs no mask, and is most of it.
+func (g *gang) ragged(c *code, k *control, loop *ir.For) {
 	own := span{loop.Lo, loop.Hi}
 	at := func(counter ir.Expr) span {
 		return span{ir.Bindings{g.counter: counter}.In(own.lo), ir.Bindings{g.counter: counter}.In(own.hi)}
 	}
-	first := g.strands[0].first
-	hull := at(first).hull(at(ir.Plus(first, ir.Long(len(g.strands)*g.lanes-1))))
-	return with(loop, hull.lo, hull.hi, ir.When(own.has(loop.Counter), loop.Body)...)
+	first, last := at(g.strands[0].first), at(ir.Plus(g.strands[0].first, ir.Long(len(g.strands)*g.lanes-1)))
+	if g.refused = g.refused || g.varies(ir.Plus(first.lo, first.hi)); g.refused {
+		return
+	}
+	hull := c.span(first.hull(last))
+	c.when(hull.inhabited(), func(c *code) {
+		common := span{lo: c.let("common", least(first.within(last).lo, hull.hi))}
+		common.hi = c.let("common_end", greatest(first.within(last).hi, common.lo))
+		c.around(hull, common, func(c *code, end span) {
+			defer func(counted int64) { g.perLane = counted }(g.perLane)
+			g.stmt(c, k, with(loop, end.lo, end.hi, ir.When(own.has(loop.Counter), loop.Body)...))
+		}, func(c *code) { g.stmt(c, k, with(loop, common.lo, common.hi, loop.Body...)) })
+	})
 }
 
 func (g *gang) assign(c *code, k *control, s *ir.Assign) {

@@ -59,8 +59,8 @@ func (p *planner) scheduleUnmasked(s *model.Scope, loop, actual *ir.For) schedul
 			return append(c.list, flat)
 		}}
 	}
-	if p.alone && p.prefersLanes(s, loop) {
-		return p.lanes(s, loop)
+	if shifted := withWindowsShifted(loop); p.alone && p.prefersLanes(s, shifted) {
+		return p.lanes(s, shifted)
 	}
 	return asWritten(with(actual, actual.Lo, actual.Hi, p.list(p.Enter(s, actual), actual.Body)...))
 }
