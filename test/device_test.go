@@ -96,6 +96,12 @@ func TestDeviceKinds(t *testing.T) {
 	}
 }
 
+func TestDeviceKeepsHostsArithmetic(t *testing.T) {
+	t.Parallel()
+	p := offload(t, deviceBuild("device/exact", backend()), testkit.CC)
+	p.on(backend(), p.check(), "powers", "clamps")
+}
+
 func TestDeviceComplex(t *testing.T) {
 	t.Parallel()
 	p := offload(t, deviceBuild("device/complex", backend()), testkit.CC)

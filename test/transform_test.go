@@ -24,7 +24,7 @@ var exactFlags = map[string][]string{
 var transformed = map[string]map[string]string{
 	"tables":  {"lu": "tiled-table", "pivots": "split", "sweep": "wavefront"},
 	"stencil": {"wave": "time-tiles"},
-	"vectors": {"squarings": "lanes", "ratios": "register-block", "accumulate": "ordered-fold"},
+	"vectors": {"squarings": "lanes", "ratios": "register-block", "medians": "unrolled", "accumulate": "ordered-fold"},
 	"grids": {
 		"torus": "time-tiles", "driven": "time-tiles", "walled": "time-tiles", "levels": "time-tiles", "filters": "pipeline", "blur": "boundary",
 	},

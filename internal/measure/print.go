@@ -42,6 +42,8 @@ func (v Verdict) String() string {
 	}
 	if !v.Rewritten {
 		out.WriteString("no loop was changed: `heddle explain` says why\n")
+	} else if v.IdleBackend != "" {
+		fmt.Fprintf(&out, "no loop ran on a device: see `heddle devices` and `heddle explain --backend=%s`, or add --ignore-cost\n", v.IdleBackend)
 	}
 	fmt.Fprintf(&out, "serial:   %.3f s\nparallel: %.3f s\nspeed-up: %.2fx\n",
 		v.Serial.Seconds(), v.Parallel.Seconds(), v.Serial.Seconds()/v.Parallel.Seconds())

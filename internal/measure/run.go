@@ -17,6 +17,7 @@ type Workload struct {
 	Args        []string
 	Stdin       []byte
 	IgnoreLines *regexp.Regexp // or nil
+	env         []string       // added to the environment
 }
 
 var streamNames = [...]string{"stdout", "stderr"}
@@ -46,6 +47,7 @@ func (w Workload) run(ctx context.Context, program string) (run, error) {
 	cmd := toolchain.Process(ctx, append([]string{program}, w.Args...)...)
 	cmd.Args[0] = "program" // the same for both builds, since programs print it
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(w.Stdin), &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), w.env...)
 	start := time.Now()
 	err := cmd.Run()
 	elapsed := time.Since(start)

@@ -1,6 +1,8 @@
 package measure
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +12,7 @@ import (
 
 	"heddle/internal/driver"
 	"heddle/internal/toolchain"
+	"heddle/runtime"
 )
 
 const (
@@ -21,7 +24,8 @@ const (
 
 // Verdict is the result of Verify.
 type Verdict struct {
-	Rewritten        bool // whether heddle changed any source
+	Rewritten        bool   // whether heddle changed any source
+	IdleBackend      string // the back end for devices, if nothing ran on it
 	Status           string
 	Compared         int // lines
 	Skipped          []Skipped
@@ -50,10 +54,17 @@ func Verify(ctx context.Context, p Program, options driver.Options, w Workload, 
 	if err != nil {
 		return Verdict{}, err
 	}
+	trace := cmp.Or(os.Getenv(runtime.Mark), filepath.Join(dir, "trace"))
+	if options.Device != "" {
+		w.env = []string{runtime.Mark + "=" + trace}
+	}
 	verdict, err := compare(
 		func() (run, error) { return w.run(ctx, serial) },
 		func() (run, error) { return w.run(ctx, parallel) })
 	verdict.Rewritten = rewritten
+	if lines, _ := os.ReadFile(trace); options.Device != "" && !bytes.Contains(lines, fmt.Appendf(nil, `"ran":%q`, options.Device)) {
+		verdict.IdleBackend = string(options.Device)
+	}
 	return verdict, err
 }
 

@@ -274,14 +274,15 @@ func (p *planner) weighDevice(body []ir.Stmt, open *Open) {
 	open.OnHost, open.Launches = ir.Plus(ofKind(false), over(ofKind(true), ir.Long(blockedSpeed))), total(func(*Launch) []ir.Stmt { return once })
 	open.OnDevice = ir.Plus(serial, inspectors, over(open.OnHost, ir.Long(deviceWidth)), ir.Apply(ir.Times, open.Launches, ir.Long(launchWork)),
 		ir.Apply(ir.Times, total((*Launch).oneThread), ir.Long(threadSlowness)))
-	const typicalSize = 50
+	const typicalSize = 1000
+	typicalSerial := p.Top.Typical(serial, typicalSize)
 	switch p.Worth = ir.All(reaches(open.OnHost, leastDeviceWork), below(open.OnDevice, open.OnHost)); {
 	case p.IgnoreCost:
 		p.Worth = ir.True
 	case ir.Is(p.Worth, 0):
 		p.Loses = &ir.Obstacle{Code: "device-cost", Message: "it stays on the host, since it does too little work at once to gain from a device"}
-	case 4*p.Top.Typical(serial, typicalSize) > p.Top.Typical(ir.Plus(ofKind(false), ofKind(true)), typicalSize):
-		p.Loses = &ir.Obstacle{Code: "device-cost", Message: "it stays on the host as a whole, since much of its work is serial"}
+	case typicalSerial > typicalSize && 4*typicalSerial > p.Top.Typical(ir.Plus(ofKind(false), ofKind(true)), typicalSize):
+		p.Loses = &ir.Obstacle{Code: "device-cost", Message: "it stays on the host, since much of its work is serial"}
 	}
 }
 

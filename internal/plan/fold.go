@@ -22,8 +22,8 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	f := folder{planner: p, carried: v.Carried, place: func(t ir.Type) ir.Expr {
 		return ir.Element(p.buffer("terms", ir.Long(p.size(foldedTerms)*int(t.Size)), false), t, ir.Minus(loop.Counter, first))
 	}}
-	body := f.terms(s, loop.Body, leastWorkPerFold)
-	if body == nil {
+	body := f.terms(loop.Body)
+	if body == nil || !f.gains(s, body, leastWorkPerFold) {
 		return nil
 	}
 	end := least(ir.Plus(first, ir.Long(p.size(foldedTerms))), loop.Hi)
@@ -60,8 +60,8 @@ func (p *planner) foldedInStrips(s *model.Scope, loop *ir.For) (schedule, bool) 
 	if !slices.ContainsFunc(f.carried.Sorted(), func(v *ir.Var) bool { return v.T.Kind == ir.Float }) {
 		return schedule{}, false // compilers regroup integers themselves
 	}
-	terms := with(loop, loop.Lo, loop.Hi, f.terms(s, body, leastWorkPerVectorFold)...)
-	if terms.Body == nil || !p.verdict(s, terms).Free() {
+	terms := with(loop, loop.Lo, loop.Hi, f.terms(body)...)
+	if terms.Body == nil || f.screen() == nil && !f.gains(s, terms.Body, leastWorkPerVectorFold) || !p.verdict(s, terms).Free() {
 		return schedule{}, false
 	}
 	p.note(loop, "ordered-fold", "vectors compute its terms, which are then combined in the original order")
@@ -78,7 +78,13 @@ func (p *planner) foldedInStrips(s *model.Scope, loop *ir.For) (schedule, bool) 
 					}
 					strip := c.span(whole.strip(first, ir.Long(length)))
 					c.add(order.run(strip.lo, strip.hi)...)
-					c.add(ir.Count(loop.Counter, strip.lo, strip.hi, f.serial...))
+					due := ir.True
+					if test := f.screen(); test != nil { // in vectors, and it seldom holds
+						some := c.variable("due", ir.False)
+						c.add(ir.Count(loop.Counter, strip.lo, strip.hi, ir.Set(some, ir.Apply(ir.Or, some, test))))
+						due = some
+					}
+					c.add(ir.When(due, []ir.Stmt{ir.Count(loop.Counter, strip.lo, strip.hi, f.serial...)})...)
 				})
 				c.add(store...)
 			})
@@ -96,14 +102,37 @@ type folder struct {
 	failed          bool
 }
 
-// terms returns the body that stores the terms, or nil if the updates cannot be parted from it or do too much of the work.
-func (f *folder) terms(s *model.Scope, body []ir.Stmt, leastRatio int64) []ir.Stmt {
+// terms returns the body that stores the terms, or nil if the updates cannot be parted from it.
+func (f *folder) terms(body []ir.Stmt) []ir.Stmt {
 	body = f.list(body, false)
-	if f.failed || slices.ContainsFunc(f.carried.Sorted(), func(x *ir.Var) bool { return ir.Mentioned(body)[x] }) ||
-		s.Typical(work(body...), 100) < leastRatio*(s.Typical(work(f.serial...), 100)+2) {
+	if f.failed || slices.ContainsFunc(f.carried.Sorted(), func(x *ir.Var) bool { return ir.Mentioned(body)[x] }) {
 		return nil
 	}
 	return slices.Concat(f.cleared, body)
+}
+
+// gains reports whether the terms take so many times as long as the updates.
+func (f *folder) gains(s *model.Scope, terms []ir.Stmt, leastRatio int64) bool {
+	return s.Typical(work(terms...), 100) >= leastRatio*(s.Typical(work(f.serial...), 100)+2)
+}
+
+// screen returns a test, if the updates are those of extremes: a strip in which it holds for no term changes nothing.
+func (f *folder) screen() ir.Expr {
+	test := ir.False
+	for _, s := range f.serial {
+		branch, _ := s.(*ir.If)
+		if branch == nil || len(branch.Else) > 0 || !f.carried.UsedIn(branch.Cond) {
+			return nil
+		}
+		// Arithmetic on a value that is out of date could raise what the program does not.
+		if b, _ := ir.NonZero(branch.Cond).(*ir.Binary); b == nil || !b.Op.Compares() || slices.ContainsFunc(ir.Operands(b), func(e ir.Expr) bool {
+			return f.carried.UsedIn(e) && len(ir.Operands(e)) > 0
+		}) {
+			return nil
+		}
+		test = joined(ir.Or, test, ir.NonZero(branch.Cond))
+	}
+	return test
 }
 
 func (f *folder) updates(s ir.Stmt) bool {

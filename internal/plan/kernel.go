@@ -216,7 +216,7 @@ func (d *drafting) parameters(local ir.VarSet) (values []ir.Expr) {
 	d.Kernel.Body, d.OnHost = ir.ReplaceAll(d.Kernel.Body, byValue), ir.ReplaceAll(d.OnHost, byValue)
 	d.Measure, d.Uses = ir.ReplaceAll(d.Measure, byValue), mapUses(d.Uses, func(e ir.Expr) ir.Expr { return ir.Replace(e, byValue) })
 	var parts ir.Bindings
-	d.Kernel.Body, parts = withoutComplex(d.Kernel.Body)
+	d.Kernel.Body, parts = withoutComplex(withHostsArithmetic(d.Kernel.Body, addresses))
 	maps.Copy(addresses, parts)
 	onDevice, onHost := ir.ReadFirst(d.Kernel.Body), ir.ReadFirst(append(slices.Clip(d.Measure), &Fetch{d.Uses}))
 	maps.Copy(onHost, ir.ReadFirst(d.OnHost))

@@ -20,6 +20,12 @@ const vectorGrain = 64
 
 // schedule plans the inside of a loop. What runs is actual, which is the loop with any bookkeeping.
 func (p *planner) schedule(s *model.Scope, loop, actual *ir.For) schedule {
+	if p.alone {
+		if flat := inRegisters(actual); flat != nil && p.verdict(s, flat).Free() {
+			p.restructured(s, loop, "unrolled", "the short loops inside it are unrolled, so that its small arrays stay in registers")
+			loop, actual = flat, flat
+		}
+	}
 	if order, ok := p.peeled(s, loop, actual); ok {
 		return order
 	}

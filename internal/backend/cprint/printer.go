@@ -103,10 +103,26 @@ func (p *Printer) Declaration(v *ir.Var) string {
 func (p *Printer) Declare(list []ir.Stmt, given []*ir.Var) {
 	vars := ir.AssignedBeyond(list)
 	maps.Copy(vars, ir.ReadFirst(list))
-	for _, v := range vars.Sorted() {
-		if !slices.Contains(given, v) {
-			p.Line("%s;", p.Declaration(v))
+	p.declareFor(list, slices.DeleteFunc(vars.Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) }))
+}
+
+// declareFor marks the variables that the statements never read, so that the file builds with -Wall -Werror.
+func (p *Printer) declareFor(list []ir.Stmt, vars []*ir.Var) {
+	mentions := map[ir.Expr]int{}
+	for e := range ir.Exprs(list) {
+		if v, ok := e.(*ir.Var); ok {
+			mentions[v]++
 		}
+	}
+	unread := ir.VarSet{}
+	for a := range ir.Each[*ir.Assign](list) {
+		if v, ok := a.To.(*ir.Var); ok {
+			mentions[v]--
+			unread[v] = mentions[v] == 0
+		}
+	}
+	for _, v := range vars {
+		p.Line("%s%s;", p.Declaration(v), map[bool]string{true: " __attribute__((__unused__))"}[unread[v] && p.Dialect == nil])
 	}
 }
 
@@ -190,8 +206,8 @@ func (p *Printer) loop(s *ir.For) {
 		p.Line("HEDDLE_INDEPENDENT")
 	}
 	p.Line("for (%[1]s = %[2]s; %[1]s < %[3]s; %[1]s%[4]s) {", counter, p.Expr(s.Lo), end, step)
-	for _, v := range s.Locals {
-		p.Line("%s;", p.Declaration(v))
+	if len(s.Locals) > 0 {
+		p.declareFor(s.Body, s.Locals)
 	}
 	p.List(s.Body)
 	p.Line("}")

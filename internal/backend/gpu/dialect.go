@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,25 +30,22 @@ func mayFuse(target toolchain.Target) bool {
 // needs are what kernels do that some devices cannot do as the host does.
 type needs struct {
 	doubles, floats, floatDivision bool
-	products                       map[ir.Type]bool // the types of complex products' parts
+	macros                         map[string]bool // those that define functions which only some kernels need
 }
 
 func (n *needs) add(body []ir.Stmt) {
 	for e := range ir.Exprs(body) {
 		b, _ := e.(*ir.Binary)
 		call, _ := e.(*ir.Intrinsic)
-		if call != nil && slices.Contains(productParts, call.Name) {
-			n.products[call.T] = true
+		if call != nil && own[call.Name].macro != "" {
+			n.macros[fmt.Sprintf("%s(%s)\n", own[call.Name].macro, floatName(call.T))] = true
 		}
 		n.doubles, n.floats = n.doubles || e.Type() == ir.F64, n.floats || e.Type() == ir.F32
 		n.floatDivision = n.floatDivision || e.Type() == ir.F32 && (b != nil && b.Op == ir.Div || call != nil && call.Name == "sqrtf")
 	}
 }
 
-// functions returns the definitions that only some kernels need.
-func (n needs) functions() string {
-	return map[bool]string{true: "HEDDLE_COMPLEX_PRODUCT(float)\n"}[n.products[ir.F32]] + map[bool]string{true: "HEDDLE_COMPLEX_PRODUCT(double)\n"}[n.products[ir.F64]]
-}
+func (n needs) functions() string { return strings.Join(slices.Sorted(maps.Keys(n.macros)), "") }
 
 // String returns the runtime's flags.
 func (n needs) String() string {
@@ -86,12 +84,20 @@ var spelled = map[string]string{
 	"ctz": "heddle_ctz(%s)", "ctzl": "heddle_ctz(%s)", "ctzll": "heddle_ctz(%s)",
 }
 
-var productParts = []string{plan.RealOfProduct, plan.ImaginaryOfProduct}
+// own are heddle's functions, each with the macro that defines it for the type T.
+var own = map[string]struct{ macro, format string }{
+	plan.RealOfProduct:      {"HEDDLE_COMPLEX_PRODUCT", "heddle_product_T(0, %s, %s, %s, %s)"},
+	plan.ImaginaryOfProduct: {"HEDDLE_COMPLEX_PRODUCT", "heddle_product_T(1, %s, %s, %s, %s)"},
+	plan.FirstMin:           {"HEDDLE_FIRST_OF_EQUALS", "heddle_min_T(%s, %s)"},
+	plan.FirstMax:           {"HEDDLE_FIRST_OF_EQUALS", "heddle_max_T(%s, %s)"},
+}
+
+func floatName(t ir.Type) string { return map[ir.Type]string{ir.F32: "float", ir.F64: "double"}[t] }
 
 // format returns the format of a call with its arguments, or "".
 func format(call *ir.Intrinsic) string {
-	if part := slices.Index(productParts, call.Name); part >= 0 {
-		return fmt.Sprintf("heddle_product_%s(%d, %%s, %%s, %%s, %%s)", map[ir.Type]string{ir.F32: "float", ir.F64: "double"}[call.T], part)
+	if function, ok := own[call.Name]; ok {
+		return strings.Replace(function.format, "T", floatName(call.T), 1)
 	}
 	for _, name := range []string{call.Name, strings.TrimSuffix(call.Name, "f")} {
 		if slices.Contains(overloaded, name) {

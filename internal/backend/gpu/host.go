@@ -60,7 +60,7 @@ func (r *Region) Define(body []ir.Stmt) {
 			r.arrays = append(r.arrays, a.Array)
 		}
 	}
-	needed := needs{products: map[ir.Type]bool{}}
+	needed := needs{macros: map[string]bool{}}
 	for launch := range ir.Each[*plan.Launch](body) {
 		needed.add(launch.Body)
 	}

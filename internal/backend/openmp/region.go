@@ -169,9 +169,10 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		k.aliased, k.brief = r.Guard.Aliased, ir.NewVar("brief", ir.I32)
 		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
-		k.setup = append(k.setup, in.byAddress([]ir.Stmt{ir.Set(k.brief, chosen.Brief)})...)
 		if r.Device != "" {
 			k.offload(r.Device, body)
+		} else {
+			k.setup = append(k.setup, in.byAddress([]ir.Stmt{ir.Set(k.brief, chosen.Brief)})...)
 		}
 		k.name, k.params = k.function("kernel", body)
 		kernels, given = append(kernels, k), append(given, k.team, chosen.Workers)

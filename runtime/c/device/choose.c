@@ -30,6 +30,7 @@ HEDDLE_RARE void heddle_choose_named(const char *list) {
         unsigned long number = heddle_gpu.libc.strtoul(text, &end, 10);
         long i = 0;
         if (end == text || (*end && *end != ',')) heddle_reject(name, list, "expected numbers with commas between, such as 0,1", "");
+        if (!heddle_gpu.known) heddle_reject(name, list, "there is no such " HEDDLE_DRIVER_NAME " device", ": no driver was found, or it has none");
         if (number >= (unsigned long)heddle_gpu.known)
             heddle_reject(name, list, "there is no such " HEDDLE_DRIVER_NAME " device", "; 'heddle devices' lists them");
         if (heddle_gpu.devices[number].unfit) heddle_reject(name, list, "the device cannot be used: ", heddle_gpu.devices[number].unfit);

@@ -17,3 +17,7 @@ HEDDLE_FUNCTION int heddle_ctz(unsigned long x) { return 63 - HEDDLE_CLZ(x & -x)
         c = heddle_direction_##T(c, second), d = heddle_direction_##T(d, second); \
         return (T)HEDDLE_INFINITY * (part ? a * d + b * c : a * c - b * d); \
     }
+/* A device's fmin and fmax put -0 below +0. */
+#define HEDDLE_FIRST_OF_EQUALS(T) \
+    HEDDLE_FUNCTION T heddle_min_##T(T x, T y) { return x == y ? x : fmin(x, y); } \
+    HEDDLE_FUNCTION T heddle_max_##T(T x, T y) { return x == y ? x : fmax(x, y); }

@@ -36,6 +36,23 @@ void ratios(int n, const double *a, const double *b, double *c)
 		}
 }
 
+void medians(int n, const double *a, double *out)
+{
+	for (int i = 0; i < n - 4; i++) {
+		double window[5];
+		for (int k = 0; k < 5; k++)
+			window[k] = a[i + k];
+		for (int k = 0; k < 3; k++)
+			for (int l = k + 1; l < 5; l++)
+				if (window[l] < window[k]) {
+					double held = window[k];
+					window[k] = window[l];
+					window[l] = held;
+				}
+		out[i] = window[2];
+	}
+}
+
 void accumulate(int n, const double *a, double *sum)
 {
 	for (int i = 0; i < n; i++)
@@ -52,6 +69,9 @@ int main(void)
 		show("squarings", d, n * n);
 		ratios(n, a, b, c);
 		show("ratios", c, n * n);
+		d = values(n * n);
+		medians(n * n, a, d);
+		show("medians", d, n * n);
 		accumulate(n * n, b, &sum);
 		printf("sum %a\n", sum);
 		accumulate(n * n, a, &a[n * n / 2]);
