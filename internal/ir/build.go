@@ -90,6 +90,8 @@ func fold(e *Binary) Expr {
 		return e.Y
 	case (op == Min || op == Max) && Same(e.X, e.Y):
 		return e.X
+	case op == Le && e.X.Type() == I64 && Same(e.X, e.Y) && !Risky(e.X):
+		return True
 	}
 	return e
 }

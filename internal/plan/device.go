@@ -53,7 +53,7 @@ func MakeForDevice(m *model.Model, options Options, machine Machine, refuses fun
 	body = p.hostParts(m.Top, body, p.byOneThread)
 	p.listArrays(body)
 	for launch := range ir.Each[*Launch](body) {
-		if what := p.refused(launch.Kernel.Body); what != "" {
+		if what := p.refused(launch.Body); what != "" {
 			return p.lacking(what)
 		}
 	}

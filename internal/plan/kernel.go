@@ -124,7 +124,7 @@ func (d *drafting) finish(measured, body, onHost []ir.Stmt, scratchBytes ir.Expr
 	for declared := range ir.Each[*ir.Declare](body) {
 		local[declared.Var] = true
 	}
-	d.Kernel.Body = d.lowered(body, func(place *ir.Load) bool {
+	d.Body = d.lowered(body, func(place *ir.Load) bool {
 		root, _ := ir.PathOf(place.Addr).Root.(*ir.Addr)
 		return known[ir.Key(place)] && (root == nil || !local[root.Of])
 	})
@@ -213,12 +213,12 @@ func (d *drafting) parameters(local ir.VarSet) (values []ir.Expr) {
 		}
 		return named[address.Of]
 	}
-	d.Kernel.Body, d.OnHost = ir.ReplaceAll(d.Kernel.Body, byValue), ir.ReplaceAll(d.OnHost, byValue)
+	d.Body, d.OnHost = ir.ReplaceAll(d.Body, byValue), ir.ReplaceAll(d.OnHost, byValue)
 	d.Measure, d.Uses = ir.ReplaceAll(d.Measure, byValue), mapUses(d.Uses, func(e ir.Expr) ir.Expr { return ir.Replace(e, byValue) })
 	var parts ir.Bindings
-	d.Kernel.Body, parts = withoutComplex(withHostsArithmetic(d.Kernel.Body, addresses))
+	d.Body, parts = withoutComplex(withHostsArithmetic(d.Body, addresses))
 	maps.Copy(addresses, parts)
-	onDevice, onHost := ir.ReadFirst(d.Kernel.Body), ir.ReadFirst(append(slices.Clip(d.Measure), &Fetch{d.Uses}))
+	onDevice, onHost := ir.ReadFirst(d.Body), ir.ReadFirst(append(slices.Clip(d.Measure), &Fetch{d.Uses}))
 	maps.Copy(onHost, ir.ReadFirst(d.OnHost))
 	for _, v := range d.Given() {
 		delete(onDevice, v)

@@ -112,7 +112,7 @@ func mapUses(uses []model.Use, f exprMap) (out []model.Use) {
 func (s *Open) Map(f exprMap, _ func([]ir.Stmt) []ir.Stmt) ir.Stmt {
 	c := &Open{OnHost: f(s.OnHost), OnDevice: f(s.OnDevice), Launches: f(s.Launches)}
 	for _, a := range s.Arrays {
-		a.Use, a.Root, a.Steps = a.Use.Map(f), f(a.Root), slices.Clone(a.Steps)
+		a.Use, a.Root, a.Steps = a.Map(f), f(a.Root), slices.Clone(a.Steps)
 		for d := range a.Steps {
 			a.Steps[d].Stride = f(a.Steps[d].Stride)
 		}
