@@ -44,10 +44,20 @@ func Team() string {
 // Plain returns the same interface on plain OpenMP, for the output of `heddle parallelize`.
 func Plain() string { return text("team.h common.c plain.c") }
 
-// Device returns the runtime for devices with the driver "cuda" or "opencl". It follows Team and Kernel.
+// remote returns a runtime for workers with their own memory, from files of a directory. It follows Team and Kernel.
+func remote(dir, names string) string {
+	all := text("remote/array.h remote/box.c remote/libc.c remote/move.c remote/mapped.c " + dir + strings.ReplaceAll(names, " ", " "+dir))
+	return versioned(all, Team()+all)
+}
+
+// Device returns the runtime for devices with the driver "cuda" or "opencl".
 func Device(driver string) string {
-	device := text(strings.ReplaceAll("@device.h @box.c @state.c @"+driver+".c @choose.c @cache.c @copy.c @mapped.c @pieces.c @round.c @chunks.c @run.c", "@", "device/"))
-	return versioned(device, Team()+device)
+	return remote("device/", "device.h state.c "+driver+".c choose.c cache.c copy.c pieces.c round.c chunks.c run.c")
+}
+
+// Ranks returns the runtime for MPI.
+func Ranks() string {
+	return remote("ranks/", "ranks.h state.c mpi.c boxes.c mirror.c messages.c ledger.c deal.c survey.c step.c cost.c run.c start.c")
 }
 
 // DeviceLister returns a whole program that lists a driver's devices. If it finds none, it may say why on standard error.
@@ -58,8 +68,11 @@ func DeviceLister(driver string) string {
 // Dialect returns what kernels for a driver are written in.
 func Dialect(driver string) string { return text("dialect/" + driver + ".h dialect/common.h") }
 
+// TraceVariable names the file that a program writes its trace to.
+const TraceVariable = "HEDDLE_TRACE"
+
 // Mark is a string that every program holding Team has, even when stripped.
-const Mark = "HEDDLE_TRACE"
+const Mark = TraceVariable
 
 // OpenMPEntries returns the symbols of an OpenMP runtime that Team refers to.
 // The references are weak, so a static link must ask for them to pull them out of an archive.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
 	"heddle/internal/standin"
 	"heddle/internal/toolchain"
@@ -54,6 +55,12 @@ func countOptions(flags *pflag.FlagSet, args []string) int {
 func compile(ctx context.Context, command toolchain.Command, options driver.Options) error {
 	if !standin.Concerns(command) {
 		return command.Exec()
+	}
+	if options.Remote == remote.MPI && command.Has("-static", "-static-pie") {
+		return errors.New("--backend=mpi: a static program cannot load MPI; leave -static out")
+	}
+	if err := options.Prepare(ctx, driver.Compile, command.Units()); err != nil {
+		return err
 	}
 	job := standin.Job{Command: command, Options: options, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Log: os.Stderr}
 	return interruptibly(ctx, func(ctx context.Context) error {

@@ -75,6 +75,9 @@ type analyzed struct {
 // analyze returns the sources that could be read. It prints why any other
 // could not, and then its error is statusFailed.
 func (in inputs) analyze(ctx context.Context, goal driver.Goal, options driver.Options) ([]analyzed, error) {
+	if err := options.Prepare(ctx, goal, in.units); err != nil {
+		return nil, err
+	}
 	var outcomes []driver.Outcome
 	err := interruptibly(ctx, func(ctx context.Context) error {
 		outcomes = driver.Analyze(ctx, goal, options, in.units, in.others)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
 	"heddle/internal/plan"
 )
 
 // addOptions declares the options that every command takes.
 func addOptions(flags *pflag.FlagSet, options *driver.Options) {
-	flags.Var(backend{newChoice("openmp", string(gpu.CUDA), string(gpu.OpenCL)), &options.Device}, "backend", "where parallel loops run")
+	flags.Var(backend{newChoice("openmp", string(remote.CUDA), string(remote.OpenCL), string(remote.MPI)), &options.Remote}, "backend", "where parallel loops run")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
@@ -42,15 +42,15 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
-// backend is a choice of which all but the first name a device.
+// backend is a choice of which all but the first have devices or ranks.
 type backend struct {
 	*choice
-	device *gpu.Dialect
+	remote *remote.Backend
 }
 
 func (b backend) Set(value string) error {
-	if *b.device = gpu.Dialect(value); value == b.allowed[0] {
-		*b.device = ""
+	if *b.remote = remote.Backend(value); value == b.allowed[0] {
+		*b.remote = ""
 	}
 	return b.choice.Set(value)
 }

@@ -15,7 +15,10 @@ import (
 )
 
 // workloadFlags say how to run the user's program.
-type workloadFlags struct{ args, stdin, ignoreLines string }
+type workloadFlags struct {
+	args, stdin, ignoreLines string
+	ranks                    int
+}
 
 func newVerify() *cobra.Command {
 	var options driver.Options
@@ -45,11 +48,15 @@ func newVerify() *cobra.Command {
 	cmd.Flags().StringVar(&flags.args, "args", "", "the program's arguments, as `WORDS` that may be quoted")
 	cmd.Flags().StringVar(&flags.stdin, "stdin", "", "the `FILE` that the program reads as standard input")
 	cmd.Flags().StringVar(&flags.ignoreLines, "ignore-lines", "", "do not compare lines of output that match `REGEX`")
+	cmd.Flags().IntVar(&flags.ranks, "ranks", 2, "under --backend=mpi, start `N` ranks")
 	return cmd
 }
 
 func (f workloadFlags) workload() (measure.Workload, error) {
-	w := measure.Workload{Args: toolchain.SplitWords(f.args)}
+	w := measure.Workload{Args: toolchain.SplitWords(f.args), Ranks: f.ranks}
+	if f.ranks < 1 {
+		return w, usagef("--ranks must be at least 1")
+	}
 	var err error
 	if f.ignoreLines != "" {
 		if w.IgnoreLines, err = regexp.Compile(f.ignoreLines); err != nil {
@@ -63,6 +70,9 @@ func (f workloadFlags) workload() (measure.Workload, error) {
 }
 
 func verify(ctx context.Context, program measure.Program, options driver.Options, workload measure.Workload) error {
+	if err := options.Prepare(ctx, driver.Compile, program.Units); err != nil {
+		return err
+	}
 	verdict, err := measure.Verify(ctx, program, options, workload, os.Stderr)
 	if errors.As(err, new(*toolchain.CompilerError)) {
 		return statusFailed // the compiler has said why

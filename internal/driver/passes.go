@@ -8,8 +8,8 @@ import (
 	"os"
 	"slices"
 
-	"heddle/internal/backend/gpu"
 	"heddle/internal/backend/openmp"
+	"heddle/internal/backend/remote"
 	"heddle/internal/front/c"
 	"heddle/internal/ir"
 	"heddle/internal/isl"
@@ -41,8 +41,8 @@ type candidate struct {
 	nest  *ir.Nest
 	live  ir.VarSet
 	known ir.Bindings
-	// device is set if it is to run on one.
-	device gpu.Dialect
+	// remote is set if it is to run on devices or ranks.
+	remote remote.Backend
 	// mostInlined, if set, bounds the statements of its callees.
 	mostInlined int
 
@@ -64,10 +64,13 @@ var threadPasses = []pass{
 }
 
 func (r *candidate) passes() []pass {
-	if r.device != "" {
-		return devicePasses
+	switch r.remote {
+	case "":
+		return threadPasses
+	case remote.MPI:
+		return rankPasses
 	}
-	return threadPasses
+	return devicePasses
 }
 
 // Run answers a request, in this process.
@@ -100,13 +103,13 @@ func Run(req Request) (Result, error) {
 	// A region comes before those within it.
 	slices.SortStableFunc(j.regions, func(a, b *candidate) int {
 		x, y := a.nest.Site.Span, b.nest.Site.Span
-		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.End, x.End), cmp.Compare(b.device, a.device))
+		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.End, x.End), cmp.Compare(b.remote, a.remote))
 	})
 	result := Result{Unreadable: j.file.Unreadable}
 	switch {
 	case req.Goal == Parallelize:
 		result.Output, result.Notes, err = j.rewriter.rewrite(req.Unit)
-	case req.Goal == Compile && (len(j.regions) > 0 || j.sharesSource()):
+	case req.Goal == Compile && (len(j.regions) > 0 || j.sharesSource() || j.startsMPI()):
 		var regions []*openmp.Region
 		for _, r := range j.regions {
 			regions = append(regions, j.region(r))
@@ -124,11 +127,15 @@ func Run(req Request) (Result, error) {
 }
 
 func (j *job) writer() *openmp.Writer {
-	return &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.file.Mentions("feenableexcept", "fetestexcept")}
+	w := &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.file.Mentions("feenableexcept", "fetestexcept")}
+	if j.startsMPI() {
+		w.MPILibrary = j.Options.MPILibrary
+	}
+	return w
 }
 
 func (j *job) region(r *candidate) *openmp.Region {
-	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Device: r.device, YieldsTo: j.yieldsTo(r)}
+	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Remote: r.remote, YieldsTo: j.yieldsTo(r)}
 	for _, fn := range r.form.Inlined {
 		if fn.Source != "" && !slices.Contains(region.Sources, fn.Source) {
 			region.Sources = append(region.Sources, fn.Source)
@@ -153,16 +160,16 @@ func (j *job) function(fn *ir.Func) {
 		}
 	}}
 	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
-	backends := []gpu.Dialect{""}
-	if j.Options.Device != "" {
-		backends = append(backends, j.Options.Device)
+	backends := []remote.Backend{""}
+	if j.Options.Remote != "" {
+		backends = append(backends, j.Options.Remote)
 	}
 	j.visit(candidate{fn: fn, known: normalize.Constants(fn)}, fn.Body, live, backends)
 }
 
 // visit tries each nest in the statements that is still in live, for each of the back ends, of which "" is threads.
 // It goes on to the nests inside for the back ends that need them.
-func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet, backends []gpu.Dialect) {
+func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet, backends []remote.Backend) {
 	parts := make([][]*candidate, len(backends))
 	for _, s := range list {
 		unsettled := backends
@@ -173,12 +180,12 @@ func (j *job) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet
 			}
 			for n, backend := range backends {
 				r := whole
-				if r.device = backend; len(parts[n]) > 0 && parts[n][len(parts[n])-1].nest.Site.Next != nest.Site {
+				if r.remote = backend; len(parts[n]) > 0 && parts[n][len(parts[n])-1].nest.Site.Next != nest.Site {
 					j.sequences(parts[n])
 					parts[n] = nil
 				}
 				if parts[n] = append(parts[n], &r); nest.Site.Kind != ir.LoopSite || !j.attempt(&r) {
-					unsettled = backends[:n+1] // threads must stand behind each region for a device
+					unsettled = backends[:n+1] // threads must stand behind each region for devices or ranks
 				}
 			}
 		}

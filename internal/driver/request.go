@@ -1,7 +1,7 @@
 package driver
 
 import (
-	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/remote"
 	"heddle/internal/plan"
 	"heddle/internal/report"
 	"heddle/internal/toolchain"
@@ -20,8 +20,10 @@ const (
 // Options are the user's choices that shape a plan.
 type Options struct {
 	plan.Options
-	// Device is set for a device's back end.
-	Device gpu.Dialect
+	// Remote is set for a back end with devices or ranks.
+	Remote remote.Backend
+	// MPILibrary is set by Prepare.
+	MPILibrary string
 	// Sources are directories whose C files may define functions that loops call.
 	Sources []string
 }

@@ -43,7 +43,7 @@ func (w *rewriter) place(r *candidate) *ir.Obstacle {
 }
 
 func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
-	if obstacle := w.needsRuntime(r); obstacle != nil && r.device == "" {
+	if obstacle := w.needsRuntime(r); obstacle != nil && r.remote == "" {
 		return obstacle
 	}
 	if bytes.Contains(w.text, []byte(openmp.Marker)) {
@@ -60,7 +60,7 @@ func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 		}
 	}
 	placed := openmp.Placed{Offset: w.tokens[at].Start}
-	if r.device == "" {
+	if r.remote == "" {
 		placed.Private, placed.Directive = w.asDirective(r, at)
 	}
 	w.placed[r] = placed
@@ -159,7 +159,7 @@ var definition = regexp.MustCompile(`^-D(\w+)`)
 
 // rewrite returns the new text, or nil, and what the user should know. The unit is as the user gave it.
 func (w *rewriter) rewrite(given toolchain.Unit) (output []byte, notes []string, err error) {
-	if notes = w.notes; len(w.placed) == 0 {
+	if notes = w.notes; len(w.placed) == 0 && !w.startsMPI() {
 		return nil, notes, nil
 	}
 	dormant, err := pin.Dormant(given)

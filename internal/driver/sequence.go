@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/ir"
 	"heddle/internal/isl"
 	"heddle/internal/plan"
@@ -13,12 +14,15 @@ import (
 // A sequence is neighbouring loops and calls that make one region, so that their data stays near
 // where it is used. Each part keeps its own region too, for when the sequence's stricter guard fails.
 
-// mostInSequence bounds the statements in a sequence, those of its callees included. A device has more to gain.
+// mostInSequence bounds the statements in a sequence, those of its callees included. Devices and ranks have more to gain.
 func (r *candidate) mostInSequence() int {
-	if r.device != "" {
-		return 600
+	switch r.remote {
+	case "":
+		return 200
+	case remote.MPI: // its code comes once for each vector unit
+		return 300
 	}
-	return 200
+	return 600
 }
 
 // sequences makes regions of the runs within parts, which follow each other in the text.
@@ -48,7 +52,7 @@ func (j *job) sizeAsPart(part *candidate) int {
 	}
 	r := *part
 	r.mostInlined = r.mostInSequence()
-	if r.device != "" {
+	if r.remote != "" {
 		if r.nest.Site.Kind == ir.CallSite && j.pass(&r) != nil || r.plans == nil {
 			return 0
 		}
@@ -69,7 +73,7 @@ func (j *job) join(parts []*candidate) {
 	first, last := parts[0], parts[len(parts)-1]
 	site := *first.nest.Site
 	site.Span.End, site.EndLine, site.Kind, site.Names = last.nest.Site.Span.End, last.nest.Site.EndLine, ir.SequenceSite, map[*ir.Var]string{}
-	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known, device: first.device}
+	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known, remote: first.remote}
 	for _, part := range parts {
 		r.nest.Body = append(r.nest.Body, part.nest)
 		maps.Copy(site.Names, part.nest.Site.Names)
@@ -82,8 +86,11 @@ func (j *job) join(parts []*candidate) {
 // explainSequences adds what the sequences do with each loop, those in their callees too.
 func (j *job) explainSequences() {
 	for _, r := range j.regions {
-		if r.nest.Site.Kind != ir.SequenceSite || r.device != j.Options.Device {
+		if r.nest.Site.Kind != ir.SequenceSite || r.remote != j.Options.Remote {
 			continue
+		}
+		if first := j.verdicts[r.nest.Body[0].(*ir.Nest).Site]; first != nil {
+			r.noteTraffic(first, fmt.Sprintf("together with what follows it up to line %d it", r.nest.Site.EndLine))
 		}
 		for site, notes := range r.plans[len(r.plans)-1].Notes {
 			for _, n := range notes {

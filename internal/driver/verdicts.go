@@ -26,7 +26,7 @@ func (r *candidate) owns(site *ir.Site) bool {
 
 // inRegion reports whether a nest lies within a region for the same processors.
 func (j *job) inRegion(r *candidate) bool {
-	return slices.ContainsFunc(j.regions, func(outer *candidate) bool { return outer.device == r.device && outer.owns(r.nest.Site) })
+	return slices.ContainsFunc(j.regions, func(outer *candidate) bool { return outer.remote == r.remote && outer.owns(r.nest.Site) })
 }
 
 // judge gives a verdict on each loop of the nest. A loop that is later tried as a nest of its
@@ -133,7 +133,7 @@ func (j *job) stopped(r *candidate, obstacle *ir.Obstacle) {
 	}
 	loop := j.verdicts[site]
 	switch {
-	case r.device != "" && (r.model == nil || loop == nil): // the try for threads has said why
+	case r.remote != "" && (r.model == nil || loop == nil): // the try for threads has said why
 		return
 	case r.model == nil:
 		loop = j.fresh(site)
@@ -148,7 +148,7 @@ func (j *job) planned(r *candidate) {
 		if !r.owns(site) {
 			continue
 		}
-		if r.device != "" && len(loop.Reasons) > 0 { // the plan for threads is only a fallback
+		if r.remote != "" && len(loop.Reasons) > 0 { // the plan for threads is only a fallback
 			loop.Reasons = loop.Reasons[:1]
 		}
 		loop.Parallel = loop.Parallel || chosen.Parallel[site]
@@ -161,9 +161,19 @@ func (j *job) planned(r *candidate) {
 		for _, n := range chosen.Notes[site] {
 			addNote(loop, note(site, n.Code, n.Message))
 		}
+		if site == r.nest.Site {
+			r.noteTraffic(loop, "it")
+		}
 		if top := r.nest.Site; site != top && loop.Parallel && len(chosen.Notes[site]) == 0 {
 			loop.Reasons = append(loop.Reasons, note(top, "nest", fmt.Sprintf("it runs as part of the nest on line %d", top.Pos.Line)))
 		}
+	}
+}
+
+// noteTraffic adds what a region for ranks sends.
+func (r *candidate) noteTraffic(loop *report.Loop, subject string) {
+	if formula := r.plans[0].Traffic; formula != "" {
+		addNote(loop, note(r.nest.Site, "traffic", fmt.Sprintf("%s sends about %s bytes on P ranks", subject, formula)))
 	}
 }
 

@@ -50,7 +50,7 @@ func (p Program) steps(dir string) ([]step, string, error) {
 		objects = append(objects, filepath.Join(dir, fmt.Sprintf("%d.o", i)))
 		steps = append(steps, step{u.Command(objects[i]), slices.Concat(p.Units[:i], p.Units[i+1:])})
 	}
-	program := filepath.Join(dir, "program")
+	program := filepath.Join(dir, programName)
 	link := slices.Concat(objects, p.Units[0].LinkFlags(), p.LinkFlags, []string{"-lm", "-o", program})
 	steps = append(steps, step{toolchain.Parse(p.Units[0].Compiler, link, ""), p.Units})
 	return steps, program, os.Mkdir(dir, 0o700)

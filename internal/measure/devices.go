@@ -11,17 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/remote"
 	"heddle/internal/toolchain"
 	"heddle/runtime"
 )
 
 var drivers = []struct {
-	dialect      gpu.Dialect
+	dialect      remote.Backend
 	name, source string
 }{
-	{gpu.CUDA, "CUDA", "It needs NVIDIA's driver, and libnvrtc from the CUDA toolkit or from conda-forge's cuda-nvrtc."},
-	{gpu.OpenCL, "OpenCL", "It needs the OpenCL driver of the GPU's maker. On Debian, pocl-opencl-icd gives a device on the CPU, for testing."},
+	{remote.CUDA, "CUDA", "It needs NVIDIA's driver, and libnvrtc from the CUDA toolkit or from conda-forge's cuda-nvrtc."},
+	{remote.OpenCL, "OpenCL", "It needs the OpenCL driver of the GPU's maker. On Debian, pocl-opencl-icd gives a device on the CPU, for testing."},
 }
 
 // Devices writes what this machine has to build and run programs with. It asks the drivers
@@ -60,6 +60,12 @@ func Devices(ctx context.Context, out io.Writer) error {
 		if found.Len() == 0 {
 			fmt.Fprintf(out, "  none: %s.\n  %s\n", cmp.Or(strings.TrimSpace(why.String()), "the driver lists none"), driver.source)
 		}
+	}
+	fmt.Fprintln(out, "MPI (--backend=mpi):")
+	if mpi, err := toolchain.FindMPI(ctx); err != nil {
+		fmt.Fprintf(out, "  none: %v.\n  To get one, %s.\n", err, toolchain.MPIHelp)
+	} else {
+		fmt.Fprintln(out, " ", mpi.Library)
 	}
 	return ctx.Err()
 }

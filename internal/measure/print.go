@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/report"
 )
 
@@ -42,6 +43,8 @@ func (v Verdict) String() string {
 	}
 	if !v.Rewritten {
 		out.WriteString("no loop was changed: `heddle explain` says why\n")
+	} else if v.IdleBackend == remote.MPI {
+		out.WriteString("no loop ran on several ranks: see `heddle explain --backend=mpi`, or add --ignore-cost\n")
 	} else if v.IdleBackend != "" {
 		fmt.Fprintf(&out, "no loop ran on a device: see `heddle devices` and `heddle explain --backend=%s`, or add --ignore-cost\n", v.IdleBackend)
 	}

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +20,29 @@ type Workload struct {
 	Args        []string
 	Stdin       []byte
 	IgnoreLines *regexp.Regexp // or nil
-	env         []string       // added to the environment
+	Ranks       int            // for a program that uses them
+
+	env      []string // added to the environment
+	launcher []string
+}
+
+// programName is the same for both builds, since programs print it.
+const programName = "program"
+
+// onRanks returns the workload for a program that MPI's launcher starts.
+func (w Workload) onRanks(program string) Workload {
+	w.launcher = append(toolchain.Launcher(), "-n", strconv.Itoa(w.Ranks))
+	w.env = append(slices.Clip(w.env), "PATH="+filepath.Dir(program)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	// Open MPI's launcher would refuse root and too many ranks, and add words of its own to a status other than 0.
+	for _, setting := range []string{
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_orte_execute_quiet=1",
+		"OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+	} {
+		if name, _, _ := strings.Cut(setting, "="); os.Getenv(name) == "" {
+			w.env = append(w.env, setting)
+		}
+	}
+	return w
 }
 
 var streamNames = [...]string{"stdout", "stderr"}
@@ -45,7 +70,9 @@ type run struct {
 func (w Workload) run(ctx context.Context, program string) (run, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := toolchain.Process(ctx, append([]string{program}, w.Args...)...)
-	cmd.Args[0] = "program" // the same for both builds, since programs print it
+	if cmd.Args[0] = programName; w.launcher != nil {
+		cmd = toolchain.Process(ctx, slices.Concat(w.launcher, cmd.Args)...)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(w.Stdin), &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), w.env...)
 	start := time.Now()

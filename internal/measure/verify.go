@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
 	"heddle/internal/toolchain"
 	"heddle/runtime"
@@ -24,8 +25,8 @@ const (
 
 // Verdict is the result of Verify.
 type Verdict struct {
-	Rewritten        bool   // whether heddle changed any source
-	IdleBackend      string // the back end for devices, if nothing ran on it
+	Rewritten        bool           // whether heddle changed any source
+	IdleBackend      remote.Backend // the back end for devices or ranks, if nothing ran on it
 	Status           string
 	Compared         int // lines
 	Skipped          []Skipped
@@ -54,16 +55,19 @@ func Verify(ctx context.Context, p Program, options driver.Options, w Workload, 
 	if err != nil {
 		return Verdict{}, err
 	}
-	trace := cmp.Or(os.Getenv(runtime.Mark), filepath.Join(dir, "trace"))
-	if options.Device != "" {
-		w.env = []string{runtime.Mark + "=" + trace}
+	trace, other := cmp.Or(os.Getenv(runtime.TraceVariable), filepath.Join(dir, "trace")), w
+	if options.Remote != "" {
+		other.env = []string{runtime.TraceVariable + "=" + trace}
+	}
+	if options.Remote == remote.MPI {
+		other = other.onRanks(parallel)
 	}
 	verdict, err := compare(
 		func() (run, error) { return w.run(ctx, serial) },
-		func() (run, error) { return w.run(ctx, parallel) })
+		func() (run, error) { return other.run(ctx, parallel) })
 	verdict.Rewritten = rewritten
-	if lines, _ := os.ReadFile(trace); options.Device != "" && !bytes.Contains(lines, fmt.Appendf(nil, `"ran":%q`, options.Device)) {
-		verdict.IdleBackend = string(options.Device)
+	if lines, _ := os.ReadFile(trace); !bytes.Contains(lines, fmt.Appendf(nil, `"ran":%q`, options.Remote)) {
+		verdict.IdleBackend = options.Remote
 	}
 	return verdict, err
 }

@@ -212,12 +212,12 @@ func (c *clause) opaque(e ir.Expr) string {
 }
 
 func (c *clause) atom(e ir.Expr) string {
-	if v, ok := e.(*ir.Var); ok && !c.m.inputs[v] && slices.ContainsFunc(c.scope.Loops(), func(l *ir.For) bool { return l.Counter == v }) {
-		return counterName(v)
-	}
 	inner := e
 	if widened, ok := e.(*ir.Convert); ok && widened.X.Type().IsInteger() {
 		inner = widened.X
+	}
+	if v, ok := inner.(*ir.Var); ok && e.Type() == ir.I64 && !c.m.inputs[v] && slices.ContainsFunc(c.scope.Loops(), func(l *ir.For) bool { return l.Counter == v }) {
+		return counterName(v)
 	}
 	if name := c.named["="+ir.Key(e)]; name != "" {
 		return name

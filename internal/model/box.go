@@ -17,6 +17,8 @@ type Use struct {
 	Touched, Written, Filled Box
 	// Reads is set if an element may be read before it is written.
 	Reads bool
+	// Exact is set if all of Written is surely written.
+	Exact bool
 	// Sure is set if the ends of the first range of Touched are surely used, in one block of memory.
 	Sure bool
 }
@@ -56,7 +58,7 @@ func (a *Array) Layout() (root ir.Expr, steps []Step) {
 // Temporary reports whether nothing looks at an array after the region.
 func (m *Model) Temporary(a *Array) bool {
 	v, isObject := a.Object.owner()
-	return len(a.Object.Arrays) == 0 || isObject && (m.facts.Dead[v] || m.isLocal(v))
+	return a.IsBuffer() || isObject && (m.facts.Dead[v] || m.isLocal(v))
 }
 
 // Locate returns the array and the subscripts of a place that Accesses has seen.
@@ -139,6 +141,9 @@ func (b *boxer) use(accesses []*Access) Use {
 	writes := slices.DeleteFunc(slices.Clone(accesses), func(a *Access) bool { return !a.Write })
 	u := Use{Array: accesses[0].Array, Touched: b.box(accesses), Written: b.box(writes), Reads: true}
 	u.Sure = u.Array.Object.table == nil && !slices.ContainsFunc(accesses, func(a *Access) bool { return !a.Exact() || !a.Scope.ExactBelow(b.outer) })
+	u.Exact = !slices.ContainsFunc(writes, func(a *Access) bool {
+		return !b.fills(a) || !a.Scope.within(writes[0].Scope) || !slices.EqualFunc(a.Subscripts(), writes[0].Subscripts(), ir.Poly.Equal)
+	})
 	var fullest *Access
 	for _, a := range writes {
 		if b.fills(a) && (fullest == nil || len(a.Scope.Loops()) > len(fullest.Scope.Loops())) {
@@ -148,8 +153,8 @@ func (b *boxer) use(accesses []*Access) Use {
 	if fullest == nil {
 		return u
 	}
-	if u.Filled = b.box([]*Access{fullest}); slices.Contains(u.Filled, unbounded) {
-		u.Filled = nil
+	if u.Filled = b.box([]*Access{fullest}); !u.Filled.Bounded() {
+		u.Filled, u.Exact = nil, false
 	}
 	u.Reads = b.outer == b.Top || slices.ContainsFunc(Distinct(accesses), func(read *Access) bool {
 		return !read.Write && !ir.Is(b.Preceded(read, writes, func(a *Access) (string, *Scope) {
@@ -221,7 +226,7 @@ func (b *boxer) asParameters(formula string) string {
 			return name
 		}
 		name = "p" + name[1:]
-		b.params[name] = loops[at].Counter
+		b.params[name] = ir.To(ir.I64, loops[at].Counter)
 		return name
 	})
 }

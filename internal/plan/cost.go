@@ -101,6 +101,11 @@ func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 	return estimate(list, middle, func(e ir.Expr) bool { return p.Fixed(e) && !late.UsedIn(e) })
 }
 
+// typicalTrips estimates the iterations of a loop in the scope from what is known before the region.
+func (p *planner) typicalTrips(s *model.Scope, loop *ir.For) ir.Expr {
+	return p.regionWork(s, []ir.Stmt{with(loop, loop.Lo, loop.Hi, ir.Set(loop.Counter, ir.Prefix(ir.Neg, loop.Counter)))})
+}
+
 // weigh settles whether the plan gains, with the cost of the loops in the guard.
 func (p *planner) weigh() {
 	inspectors := slices.DeleteFunc(slices.Concat(p.Guard.Checks, p.Guard.Late), func(s ir.Stmt) bool { return !hasLoop(s) })

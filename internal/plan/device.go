@@ -65,7 +65,7 @@ func MakeForDevice(m *model.Model, options Options, machine Machine, refuses fun
 	for _, v := range ir.AssignedBeyond(body).Sorted() { // a kernel may be given one that has no value yet
 		start.set(v, ir.Zero(v.T))
 	}
-	body, placed := p.placeAggregates(p.hostParts(m.Top, p.lastingAggregates(&start, body), p.withCurrentMemory), false)
+	body, placed := p.placeAggregates(p.hostParts(m.Top, p.lastingAggregates(&start, body, p.device.arrays), p.withCurrentMemory), false)
 	if !placed {
 		return nil
 	}
@@ -97,42 +97,6 @@ func (p *planner) listArrays(body []ir.Stmt) {
 			p.device.written[a.Array] = p.device.written[a.Array] || a.Written
 		}
 	}
-}
-
-// hostParts replaces each run of statements that hold no launch, and that control leaves only at their end.
-// The test of a statement that does hold one comes as an empty If, before it and wherever it is made again.
-func (p *planner) hostParts(s *model.Scope, list []ir.Stmt, replace func(s *model.Scope, run []ir.Stmt) []ir.Stmt) (out []ir.Stmt) {
-	steers := func(stmt ir.Stmt) bool { return ir.Has[*Launch]([]ir.Stmt{stmt}) || leavesBlock(stmt) }
-	for len(list) > 0 {
-		if n := slices.IndexFunc(append(slices.Clip(list), &Launch{Kernel: &Kernel{}}), steers); n > 0 {
-			out, list = append(out, replace(s, list[:n])...), list[n:]
-			continue
-		}
-		stmt := list[0]
-		exprs, _ := ir.Parts(stmt)
-		tests := func(s *model.Scope) (before []ir.Stmt) {
-			for _, e := range exprs {
-				if ir.Contains[*ir.Load](e) {
-					before = append(before, slices.DeleteFunc(replace(s, []ir.Stmt{&ir.If{Cond: e}}), ir.Idle)...)
-				}
-			}
-			return before
-		}
-		switch out = append(out, tests(s)...); stmt := stmt.(type) {
-		case *ir.For:
-			out = append(out, with(stmt, stmt.Lo, stmt.Hi, p.hostParts(p.Enter(s, stmt), stmt.Body, replace)...))
-		case *ir.If:
-			out = append(out, &ir.If{
-				Cond: stmt.Cond, Then: p.hostParts(p.Under(s, stmt.Cond), stmt.Then, replace), Else: p.hostParts(p.Under(s, ir.Prefix(ir.Not, stmt.Cond)), stmt.Else, replace),
-			})
-		case *ir.While:
-			out = append(out, &ir.While{Cond: stmt.Cond, Site: stmt.Site, Body: append(p.hostParts(model.Sometimes(s), stmt.Body, replace), tests(s)...)})
-		default:
-			out = append(out, ir.MapLists(stmt, func(l []ir.Stmt) []ir.Stmt { return p.hostParts(model.Sometimes(s), l, replace) }))
-		}
-		list = list[1:]
-	}
-	return out
 }
 
 // byOneThread gives a device the serial statements for which data would otherwise go back and forth:
@@ -190,24 +154,6 @@ func (p *planner) withCurrentMemory(s *model.Scope, run []ir.Stmt) []ir.Stmt {
 	return out
 }
 
-// lastingAggregates gives the local arrays that kernels share one address for the whole region.
-func (p *planner) lastingAggregates(start *code, body []ir.Stmt) []ir.Stmt {
-	return ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
-		d, declares := s.(*ir.Declare)
-		if !declares || d.Bytes == nil || !slices.ContainsFunc(p.device.arrays, func(a *model.Array) bool {
-			root, _ := a.Layout()
-			return ir.Same(root, &ir.Addr{Of: d.Var})
-		}) {
-			return []ir.Stmt{s}
-		}
-		if !p.Fixed(d.Bytes) {
-			p.Loses = &ir.Obstacle{Code: "device-extent", Message: fmt.Sprintf("it stays on the host, since the size of '%s' changes", d.Var.Name)}
-		}
-		start.set(d.Var, p.buffer(d.Var.Name, greatest(ir.PolyOf(d.Bytes, nil).Saturating(), zero), false))
-		return nil
-	})
-}
-
 // asLoops returns the plan's control with plain statements for its launches, and no others.
 func asLoops(body []ir.Stmt, plain func(*Launch) []ir.Stmt) []ir.Stmt {
 	return ir.Rewrite(ir.Filter(body, func(*ir.Assign) bool { return false }), func(s ir.Stmt) []ir.Stmt {
@@ -224,14 +170,14 @@ func (p *planner) open(body []ir.Stmt) (setup []ir.Stmt, open *Open) {
 	if unknown != nil {
 		p.Loses = &ir.Obstacle{
 			Code: "device-extent", Message: fmt.Sprintf("it stays on the host, since heddle cannot find which part of '%s' a device would need", unknown.Name),
-			Help: "give the array a fixed size, or compute its subscripts in a loop of their own",
+			Help: extentHelp,
 		}
 		return nil, nil
 	}
 	open = &Open{}
 	for _, use := range uses {
 		root, steps := use.Array.Layout()
-		open.Arrays = append(open.Arrays, DeviceArray{use, root, steps, p.Temporary(use.Array)})
+		open.Arrays = append(open.Arrays, RemoteArray{use, root, steps, p.Temporary(use.Array)})
 	}
 	p.weighDevice(body, open)
 	return setup, open

@@ -65,11 +65,27 @@ func (p *planner) factorize(s *model.Scope, loop *ir.For) []ir.Stmt {
 			c.widen(columns, t.columnsAt(part, ir.Minus(rows.hi, one)))
 		}
 		count := func(s span) ir.Expr { return ir.CeilDiv(ir.Minus(s.hi, s.lo), side) }
-		p.waves(c, count(rows), count(columns), func(c *code, down, across ir.Expr) {
-			strip := func(s span, n ir.Expr) span { return c.span(s.strip(ir.Plus(s.lo, times(n, side)), side)) }
-			t.tile(c, strip(rows, down), strip(columns, across), blockings)
+		p.waves(c, s, tiles{
+			nest: t.outer, rows: count(rows), columns: count(columns), speed: blockedSpeed / 2, plain: t.plainTile,
+			spans: func(c *code, down, across ir.Expr) (span, span) {
+				strip := func(s span, n ir.Expr) span { return c.span(s.strip(ir.Plus(s.lo, times(n, side)), side)) }
+				return strip(rows, down), strip(columns, across)
+			},
+			run: func(c *code, rows, columns span) { t.tile(c, rows, columns, blockings) },
 		})
 	})
+}
+
+func (t *table) plainTile(rows, columns span) ir.Stmt {
+	row := with(t.outer, rows.lo, rows.hi)
+	for n, part := range t.parts {
+		if stmt := t.outer.Body[n : n+1]; part.columns == nil {
+			row.Body = append(row.Body, ir.When(columns.has(t.outer.Counter), stmt)...)
+		} else {
+			row.Body = append(row.Body, narrowed(stmt, part.columns.Counter, columns)...)
+		}
+	}
+	return row
 }
 
 func (t *table) columnsAt(part *tablePart, i ir.Expr) span {

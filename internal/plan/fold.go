@@ -10,6 +10,9 @@ import (
 // The terms must take so many times as long as combining them, to gain from threads or from vectors.
 const leastWorkPerFold, leastWorkPerVectorFold = 4, 2
 
+// foldsOnRanks is how many times as many terms are computed at once on ranks, since each block takes a relay.
+const foldsOnRanks = 32
+
 // foldInOrder runs a loop whose only dependences go through scalars that nothing else in it reads,
 // such as a floating-point sum. Threads compute the terms, and one thread combines them in order.
 func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
@@ -17,18 +20,21 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.alone || ir.Has[*ir.Assume](loop.Body) || v.Blocked || len(v.Carried) == 0 || v.Doubtful || len(v.Tallies) > 0 || ir.Risky(loop.Lo) || ir.Risky(loop.Hi) {
 		return nil
 	}
-	block := ir.NewVar("block", ir.I64)
-	first := ir.Plus(loop.Lo, times(block, ir.Long(p.size(foldedTerms))))
+	block, length := ir.NewVar("block", ir.I64), p.size(foldedTerms)
+	if p.dealing() {
+		length *= foldsOnRanks
+	}
+	first := ir.Plus(loop.Lo, times(block, ir.Long(length)))
 	f := folder{planner: p, carried: v.Carried, place: func(t ir.Type) ir.Expr {
-		return ir.Element(p.buffer("terms", ir.Long(p.size(foldedTerms)*int(t.Size)), false), t, ir.Minus(loop.Counter, first))
+		return ir.Element(p.buffer("terms", ir.Long(length*int(t.Size)), false), t, ir.Minus(loop.Counter, first))
 	}}
 	body := f.terms(loop.Body)
 	if body == nil || !f.gains(s, body, leastWorkPerFold) {
 		return nil
 	}
-	end := least(ir.Plus(first, ir.Long(p.size(foldedTerms))), loop.Hi)
+	end := least(ir.Plus(first, ir.Long(length)), loop.Hi)
 	terms := with(loop, first, end, body...)
-	blocks := ir.Count(block, zero, ir.CeilDiv(ir.Minus(loop.Hi, loop.Lo), ir.Long(p.size(foldedTerms))))
+	blocks := ir.Count(block, zero, ir.CeilDiv(ir.Minus(loop.Hi, loop.Lo), ir.Long(length)))
 	shared := p.shareIndependent(p.Enter(s, blocks), terms)
 	if shared == nil {
 		return nil
@@ -36,7 +42,11 @@ func (p *planner) foldInOrder(s *model.Scope, loop *ir.For) []ir.Stmt {
 	p.threaded(s, loop)
 	p.note(loop, "ordered-fold", "its terms are computed in parallel, and one thread combines them in the original order")
 	p.Restructured = true
-	blocks.Body = append(shared, ir.Count(loop.Counter, first, end, f.serial...))
+	combine := []ir.Stmt{ir.Count(loop.Counter, first, end, f.serial...)}
+	if p.dealing() {
+		combine = p.relay(p.Enter(s, blocks), combine[0].(*ir.For))
+	}
+	blocks.Body = append(shared, combine...)
 	return []ir.Stmt{blocks}
 }
 

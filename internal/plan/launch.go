@@ -11,7 +11,7 @@ import (
 type (
 	// Open starts the run.
 	Open struct {
-		Arrays []DeviceArray
+		Arrays []RemoteArray
 		// These estimate the launches' work on one processor, their time on a device, and their number.
 		OnHost, OnDevice, Launches ir.Expr
 	}
@@ -42,8 +42,8 @@ type (
 	}
 )
 
-// DeviceArray is an array that kernels use, with all that they do to it.
-type DeviceArray struct {
+// RemoteArray is an array that devices or ranks use, with all that they do to it.
+type RemoteArray struct {
 	model.Use
 	Root      ir.Expr
 	Steps     []model.Step
@@ -108,17 +108,20 @@ func mapUses(uses []model.Use, f exprMap) (out []model.Use) {
 	return out
 }
 
-// Map implements ir.Stmt.
-func (s *Open) Map(f exprMap, _ func([]ir.Stmt) []ir.Stmt) ir.Stmt {
-	c := &Open{OnHost: f(s.OnHost), OnDevice: f(s.OnDevice), Launches: f(s.Launches)}
-	for _, a := range s.Arrays {
+func mapArrays(arrays []RemoteArray, f exprMap) (out []RemoteArray) {
+	for _, a := range arrays {
 		a.Use, a.Root, a.Steps = a.Map(f), f(a.Root), slices.Clone(a.Steps)
 		for d := range a.Steps {
 			a.Steps[d].Stride = f(a.Steps[d].Stride)
 		}
-		c.Arrays = append(c.Arrays, a)
+		out = append(out, a)
 	}
-	return c
+	return out
+}
+
+// Map implements ir.Stmt.
+func (s *Open) Map(f exprMap, _ func([]ir.Stmt) []ir.Stmt) ir.Stmt {
+	return &Open{mapArrays(s.Arrays, f), f(s.OnHost), f(s.OnDevice), f(s.Launches)}
 }
 
 // Map implements ir.Stmt.

@@ -44,6 +44,8 @@ type Plan struct {
 	Restructured bool
 	// Joins is set if neighbouring nests, with no loop around them, use their data together.
 	Joins bool
+	// Traffic is the formula for the bytes that P ranks send.
+	Traffic string
 
 	// Parallel holds the loops of the nests that run on threads.
 	Parallel map[*ir.Site]bool
@@ -88,6 +90,8 @@ type planner struct {
 	shared *ir.For
 	// device is set while planning for a device.
 	device *devicePlan
+	// ranks is set while planning for ranks.
+	ranks *rankPlan
 }
 
 // A strategy returns a better way to run a loop that stands in the scope, or nil.
@@ -97,6 +101,13 @@ func (p *planner) strategies() []strategy {
 	if p.device != nil {
 		return deviceStrategies()
 	}
+	if p.dealing() {
+		return append([]strategy{(*planner).keepEdge}, threadStrategies()...)
+	}
+	return threadStrategies()
+}
+
+func threadStrategies() []strategy {
 	return []strategy{
 		(*planner).multiply,
 		(*planner).separateProducts,
@@ -118,10 +129,14 @@ func (p *planner) strategies() []strategy {
 
 // Make plans a region for the first machine, and for the others if wider vectors would help.
 // It returns no plan if no part can run on threads.
-func Make(m *model.Model, options Options, machines []Machine) (plans []*Plan) {
+func Make(m *model.Model, options Options, machines []Machine) []*Plan {
 	verdicts := map[*ir.For]*depend.Verdict{}
+	return forEach(machines, func(machine Machine) *Plan { return planFor(m, options, machine, verdicts) })
+}
+
+func forEach(machines []Machine, plan func(Machine) *Plan) (plans []*Plan) {
 	for _, machine := range machines {
-		p := planFor(m, options, machine, verdicts)
+		p := plan(machine)
 		if p == nil {
 			break
 		}
@@ -211,6 +226,9 @@ func (p *planner) loop(s *model.Scope, loop *ir.For) []ir.Stmt {
 func (p *planner) inTurn(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if p.device != nil {
 		return []ir.Stmt{with(loop, loop.Lo, loop.Hi, p.list(p.Enter(s, loop), loop.Body)...)}
+	}
+	if p.dealing() {
+		return p.inTurnOnRanks(s, loop)
 	}
 	return p.schedule(s, loop, loop).run(loop.Lo, loop.Hi)
 }

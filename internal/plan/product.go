@@ -226,7 +226,13 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 	}
 	b := p.blocking(m, 0, p.mostColumns(s, loop, m))
 	p.restructured(s, loop, "register-block", "it accumulates in registers, %d rows by %d columns at a time, from packed operands", b.height, b.width)
-	tiles := build(func(c *code) { p.shareTiles(c, b, work(loop)) })
+	tiles := build(func(c *code) {
+		if p.dealing() {
+			p.dealProduct(c, s, loop, b)
+		} else {
+			p.shareTiles(c, b, work(loop))
+		}
+	})
 	if !p.alone {
 		p.threaded(s, loop)
 	}
@@ -234,6 +240,28 @@ func (p *planner) multiply(s *model.Scope, loop *ir.For) []ir.Stmt {
 		return tiles
 	}
 	return ir.When(m.largeEnough(), tiles, p.withoutBlocks(s, loop)...)
+}
+
+// dealProduct gives each rank some of a product's rows, or of its batch if that comes first in the target.
+func (p *planner) dealProduct(c *code, s *model.Scope, nest *ir.For, b *blocking) {
+	axis := b.row
+	_, subs := p.Locate(b.target)
+	if at := slices.IndexFunc(b.batch, func(l *ir.For) bool { return ir.Uses(subs[0].Expr(), l.Counter) }); at >= 0 {
+		axis = b.batch[at]
+	}
+	step := p.spreadOver(s, nest, axis, c.span(span{axis.Lo, axis.Hi}))
+	step.Grain, step.Undivided = p.grain(b.height), true
+	plain := narrowed([]ir.Stmt{nest}, axis.Counter, step.piece())
+	step.Measure = p.touch(step, s, plain, nil)
+	part, own := *b, *b.product
+	part.product, own.batch = &own, slices.Clone(b.batch)
+	if piece := with(axis, step.Ends[2], step.Ends[3], axis.Body...); axis == b.row {
+		own.row = piece
+	} else {
+		own.batch[slices.Index(b.batch, axis)] = piece
+	}
+	step.Body = build(func(c *code) { p.shareTiles(c, &part, work(plain...)) })
+	c.add(step, p.dealt(s, nest, axis.Counter, step.Deal, blockedSpeed))
 }
 
 // mostColumns bounds the columns of a product, throughout the region if it can.
@@ -258,8 +286,14 @@ func (p *planner) withoutBlocks(s *model.Scope, loop *ir.For) []ir.Stmt {
 	notes := p.Notes
 	defer func() { p.Notes = notes }()
 	p.Notes = map[*ir.Site][]Note{}
-	if out := p.shareIndependent(s, loop); out != nil {
-		return out
+	out := p.shareIndependent(s, loop)
+	if out == nil {
+		out = p.inTurn(s, loop)
 	}
-	return p.inTurn(s, loop)
+	return ir.Rewrite(out, func(s ir.Stmt) []ir.Stmt { // the product has been weighed
+		if _, weighs := s.(*burden); weighs {
+			return nil
+		}
+		return []ir.Stmt{s}
+	})
 }

@@ -55,12 +55,23 @@ func (p *planner) shareChecked(s *model.Scope, loop *ir.For) []ir.Stmt {
 // sharing is a loop on its way into chunks.
 type sharing struct {
 	*planner
+	bounds      span // of the loop
 	chunk       *ir.Var
-	count       ir.Expr
+	isLast      *ir.Var // whether the chunk is
 	limit       ir.Expr // on the number of chunks
+	most        int     // bounds that
 	start, end  code    // of each chunk
-	merge       code    // for each chunk in order, afterwards
+	merge, sums code    // for each chunk in order, afterwards: of scalars, and of arrays
 	replacement map[string]ir.Expr
+	outputs     []output
+	private     []*model.Object
+}
+
+// output is a buffer with so many elements for each chunk, but for the first few.
+type output struct {
+	buffer            *ir.Var
+	t                 ir.Type
+	elements, skipped ir.Expr
 }
 
 // share cuts a loop into chunks. Their bounds do not depend on the number of threads,
@@ -69,12 +80,17 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	if p.device != nil {
 		return p.launchLoop(s, loop, v)
 	}
-	h := p.newSharing()
+	h := &sharing{
+		planner: p, bounds: span{ir.NewVar("lo", ir.I64), ir.NewVar("hi", ir.I64)}, chunk: ir.NewVar("chunk", ir.I64), isLast: ir.NewVar("last", ir.I32),
+		limit: ir.Long(maxChunks), most: maxChunks, replacement: map[string]ir.Expr{},
+	}
+	if p.dealing() && len(v.Folds) > 0 && !p.regroups(loop, v) {
+		h.most = maxRankChunks
+		h.limit = clamp(times(p.ranks.count, ir.Long(chunksPerRank)), h.limit, ir.Long(h.most))
+	}
 	for _, need := range v.Needs {
 		p.Require(need)
 	}
-	bounds := span{ir.NewVar("lo", ir.I64), ir.NewVar("hi", ir.I64)}
-	total := work(with(loop, bounds.lo, bounds.hi, loop.Body...))
 	var copies []string
 	for _, fold := range v.Folds {
 		copies = append(copies, fold.What)
@@ -86,7 +102,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	}
 	for _, tally := range v.Tallies {
 		copies = append(copies, "the sums in '"+tally.Object.Name+"'")
-		h.tally(tally, total)
+		h.tally(tally, work(with(loop, h.bounds.lo, h.bounds.hi, loop.Body...)))
 	}
 	p.threaded(s, loop)
 	p.note(loop, "threads", "its iterations are shared between threads")
@@ -96,40 +112,56 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	p.shared = loop
 	order := byOneWorker(p, func() schedule { return p.schedule(s, loop, v.Loop) })
 	if order.wide && !p.IgnoreCost {
-		h.limit = least(h.limit, p.Workers)
+		workers := ir.Expr(p.Workers)
+		if p.dealing() && len(v.Folds)+len(v.Tallies) > 0 {
+			workers = times(workers, p.ranks.count)
+		}
+		h.limit = least(h.limit, workers)
 	}
 	return build(func(c *code) {
-		lo, hi := bounds.lo, bounds.hi
-		c.set(lo, loop.Lo)
-		c.set(hi, loop.Hi)
-		c.when(below(lo, hi), func(c *code) {
-			n := ir.Minus(hi, lo)
-			grain := p.grain(order.grain)
-			if !order.wide { // too few for lanes may still be enough for threads
-				grain = ir.Choose(below(n, grain), p.grain(max(order.fewest, 1)), grain)
+		c.set(h.bounds.lo, loop.Lo)
+		c.set(h.bounds.hi, loop.Hi)
+		c.when(h.bounds.inhabited(), func(c *code) {
+			if p.dealing() {
+				h.onRanks(c, s, loop, v, order)
+				return
 			}
-			size := c.let("size", ir.RoundUp(ir.CeilDiv(n, least(p.chunksFor(c, total), h.limit)), grain))
-			c.set(h.count, ir.CeilDiv(n, size))
-			first := h.start.let("first", ir.Plus(lo, times(h.chunk, size)))
-			iterations := order.run(first, h.start.let("end", least(ir.Plus(first, size), hi)))
-			h.finish(c, below(total, ir.Long(leastLongWork)), ir.ReplaceAll(iterations, h.replaceRoot))
+			size := h.chunkSize(c, loop, h.bounds, order)
+			count := c.let("chunks", ir.CeilDiv(ir.Minus(h.bounds.hi, h.bounds.lo), size))
+			h.run(c, loop, order, h.bounds, size, span{zero, count})
+			if merge := slices.Concat(h.merge.list, h.sums.list); merge != nil {
+				c.add(ir.Count(h.chunk, zero, count, merge...))
+			}
 		})
 	})
 }
 
-func (p *planner) newSharing() *sharing {
-	return &sharing{
-		planner: p, chunk: ir.NewVar("chunk", ir.I64), count: ir.NewVar("chunks", ir.I64), limit: ir.Long(maxChunks),
-		replacement: map[string]ir.Expr{},
+// chunkSize returns the iterations in each chunk of some of a loop's.
+func (h *sharing) chunkSize(c *code, loop *ir.For, all span, order schedule) ir.Expr {
+	n, grain := ir.Minus(all.hi, all.lo), h.grain(order.grain)
+	if !order.wide { // too few for lanes may still be enough for threads
+		grain = ir.Choose(below(n, grain), h.grain(max(order.fewest, 1)), grain)
 	}
+	chunks := h.chunksFor(c, work(with(loop, all.lo, all.hi, loop.Body...)))
+	if h.most > maxChunks {
+		chunks = greatest(chunks, h.ranks.count)
+		chunks = ir.Choose(below(chunks, ir.Long(maxChunks)), chunks, h.limit)
+	}
+	return c.let("size", ir.RoundUp(ir.CeilDiv(n, least(chunks, h.limit)), grain))
 }
 
-// finish runs the chunks, and then merges their results.
-func (h *sharing) finish(c *code, short ir.Expr, body []ir.Stmt) {
-	c.add(&Share{Chunk: h.chunk, Count: h.count, Short: short, Body: slices.Concat(h.start.list, body, h.end.list)})
-	if h.merge.list != nil {
-		c.add(ir.Count(h.chunk, zero, h.count, h.merge.list...))
-	}
+// run shares some of the chunks into which the iterations are cut.
+func (h *sharing) run(c *code, loop *ir.For, order schedule, all span, size ir.Expr, chunks span) {
+	share := &Share{Chunk: ir.NewVar("n", ir.I64), Count: ir.Minus(chunks.hi, chunks.lo), Short: below(work(with(loop, all.lo, all.hi, loop.Body...)), ir.Long(leastLongWork))}
+	share.Body = build(func(c *code) {
+		c.set(h.chunk, ir.Plus(chunks.lo, share.Chunk))
+		own := c.span(all.strip(c.let("first", ir.Plus(all.lo, times(h.chunk, size))), size))
+		if ir.Mentioned(h.start.list)[h.isLast] {
+			c.set(h.isLast, ir.Apply(ir.Eq, own.hi, h.bounds.hi))
+		}
+		c.add(slices.Concat(h.start.list, ir.ReplaceAll(order.run(own.lo, own.hi), h.replaceRoot), h.end.list)...)
+	})
+	c.add(share)
 }
 
 func (p *planner) grain(iterations int) ir.Expr {
@@ -161,7 +193,8 @@ func (h *sharing) fold(fold depend.Fold) {
 	h.start.add(fold.Start...)
 	part := ir.Bindings{}
 	for _, v := range fold.Vars {
-		part[v] = ir.Element(h.buffer(v.Name+"_parts", ir.Long(maxChunks*int(v.T.Size)), false), v.T, h.chunk)
+		parts := h.buffer(v.Name+"_parts", ir.Long(h.most*int(v.T.Size)), false)
+		part[v], h.outputs = ir.Element(parts, v.T, h.chunk), append(h.outputs, output{parts, v.T, one, zero})
 		h.end.set(part[v], v)
 	}
 	h.merge.add(fold.Merge(part)...)
@@ -182,7 +215,7 @@ func (h *sharing) scratch(o *model.Object, loop *ir.For) {
 	}
 	copied := h.buffer(o.Name, ir.Plus(span.Bytes(), ir.Long(64)), true)
 	own := ir.Advance(copied, ir.Minus(zero, alignedStart(span)), one)
-	h.replacement[ir.Key(o.Root)] = h.start.let(o.Name, ir.Choose(below(ir.Plus(h.chunk, one), h.count), own, o.Root))
+	h.replacement[ir.Key(o.Root)] = h.start.let(o.Name, ir.Choose(h.isLast, o.Root, own))
 }
 
 // maxTallyCopies bounds the memory, and the time to clear and merge it.
@@ -199,13 +232,15 @@ func (h *sharing) tally(tally depend.Tally, work ir.Expr) {
 		h.limit = least(h.limit, greatest(over(work, times(greatest(elements, one), ir.Long(32))), one))
 	}
 	// The first chunk adds to the original.
-	own := ir.Advance(h.buffer(o.Name, ir.Apply(ir.Times, bytes, ir.Minus(most, one)), false), times(ir.Minus(h.chunk, one), bytes), one)
+	copies := h.buffer(o.Name, ir.Apply(ir.Times, bytes, ir.Minus(most, one)), false)
+	own := ir.Advance(copies, times(ir.Minus(h.chunk, one), bytes), one)
+	h.outputs = append(h.outputs, output{copies, t, over(bytes, ir.Long(t.Size)), one})
 	copied := below(zero, h.chunk)
 	h.start.when(copied, func(c *code) {
 		c.each("k", zero, elements, func(c *code, k ir.Expr) { c.set(ir.Element(own, t, k), ir.Number(t, 0)) })
 	})
 	h.replacement[ir.Key(o.Root)] = h.start.let(o.Name, ir.Choose(copied, ir.Advance(own, ir.Minus(zero, span.Lo), one), o.Root))
-	h.merge.when(copied, func(c *code) {
+	h.sums.when(copied, func(c *code) {
 		c.each("k", zero, elements, func(c *code, k ir.Expr) {
 			// The span may hold elements that the loop does not touch, and that do not exist.
 			total, part := ir.Element(ir.Advance(o.Root, span.Lo, one), t, k), ir.Element(own, t, k)

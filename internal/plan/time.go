@@ -138,67 +138,115 @@ func (p *planner) sweep(inside *model.Scope, st stage, dims int) func(box [2]spa
 	}
 }
 
+// timeTiles is a stencil with the sizes that it runs with.
+type timeTiles struct {
+	*planner
+	*stencil
+	sweeps             []func(box [2]span) []ir.Stmt
+	grid               [2]span
+	strip, band, steps ir.Expr
+
+	// These belong to the block of steps at hand.
+	block    span
+	readings [][]ir.Stmt
+}
+
 func (p *planner) runStencil(c *code, st *stencil, sweeps []func(box [2]span) []ir.Stmt) {
-	grid := [2]span{{zero, one}, {zero, one}}
+	t := &timeTiles{planner: p, stencil: st, sweeps: sweeps, grid: [2]span{{zero, one}, {zero, one}}}
 	for d := range st.dims {
-		grid[d] = span{c.variable("lo", ir.Long(far)), c.variable("hi", ir.Long(-far))}
+		t.grid[d] = span{c.variable("lo", ir.Long(far)), c.variable("hi", ir.Long(-far))}
 		for _, stage := range st.stages {
-			c.widen(grid[d], stage.extent(d))
+			c.widen(t.grid[d], stage.extent(d))
 		}
 	}
-	size := func(d int) ir.Expr { return greatest(ir.Minus(grid[d].hi, grid[d].lo), one) }
-	lag := ir.Long(st.lag)
-	// A band is the part of the second dimension that is swept at once, and a strip that of the first.
-	band, rowBytes := ir.Long(far/4), times(st.points(1), ir.Long(st.bytes))
-	if st.dims == 2 {
-		line := c.let("line", times(st.points(2), ir.Long(st.bytes)))
-		// Long runs of memory stream best, so a band is as wide as leaves room for the steps.
-		inFlight := ir.Plus(times(least(trips(st.time), ir.Long(p.size(stepsInRun))), lag), ir.Long(2))
-		bandBytes := c.let("band_bytes", greatest(ir.Long(p.size(bandKiB)<<10), over(ir.Long(p.size(cachedKiB)<<10), inFlight)))
-		band = c.let("band", ir.Choose(atMost(rowBytes, bandBytes), band, greatest(over(bandBytes, line), ir.Long(8))))
-		rowBytes = times(least(band, size(1)), line)
+	t.chooseSizes(c)
+	if p.dealing() {
+		t.onRanks(c)
+		return
 	}
-	rowBytes = c.let("row", rowBytes)
-	strip := c.let("strip", greatest(over(ir.Long(p.size(stripKiB)<<10), rowBytes), one))
-	// The number of slabs does not depend on the workers, since it moves the ends of vector loops.
-	steps := c.let("steps", greatest(over(least(ir.Apply(ir.Times, trips(st.time), lag), over(ir.Long(p.size(cachedKiB)<<10), rowBytes), ir.Long(p.size(stepsInRun)*st.lag), over(size(0), ir.Long(8))), lag), one))
-	wanted := p.chunksFor(c, ir.Apply(ir.Times, midpoint(st.time).In(work(st.time.Body...)), over(steps, ir.Long(2))))
-	slabs := c.let("slabs", clamp(over(size(0), times(steps, lag, ir.Long(4))), one, least(wanted, ir.Long(maxSlabs))))
-	slabs = c.let("slabs", greatest(ir.Apply(ir.And, slabs, ir.Long(-2)), one))
 	seams := zero
 	if st.ring != nil {
 		seams = one
 	}
-	edge := func(n ir.Expr) ir.Expr { return ir.Plus(grid[0].lo, over(times(size(0), n), slabs)) }
+	slabs := t.slabsIn(c, t.grid[0])
+	t.eachBlock(c, func(c *code) {
+		t.readings = p.readings(c, st, t.block, p.size(stepsInRun))
+		t.runSlabs(c, t.grid[0], slabs, [2]ir.Expr{seams, seams}, seams, st.roundRing)
+	})
+}
 
-	c.steps("block", st.time.Lo, st.time.Hi, steps, func(c *code, first ir.Expr) {
-		end := c.let("end", least(ir.Plus(first, steps), st.time.Hi))
-		total := times(ir.Minus(end, first), lag)
-		readings := p.readings(c, st, span{first, end}, p.size(stepsInRun))
-		c.each("wedges", zero, ir.Long(2), func(c *code, wedges ir.Expr) {
-			p.chunks(c, ir.Minus(slabs, times(wedges, ir.Minus(one, seams))), false, func(c *code, n ir.Expr) {
-				// A slab's ends move inwards, except at the ends of a grid that is no ring. A wedge's move outwards.
-				isWedge, next := ir.NonZero(wedges), ir.Plus(n, one)
-				base := c.span(span{edge(ir.Plus(n, wedges)), edge(next)})
-				loRate := c.let("lo_rate", ir.Choose(isWedge, ir.Long(-1), least(ir.Plus(n, seams), one)))
-				hiRate := c.let("hi_rate", ir.Choose(isWedge, one, ir.Minus(zero, least(ir.Plus(ir.Minus(slabs, next), seams), one))))
-				c.steps("j", grid[1].lo, ir.Plus(grid[1].hi, total), band, func(c *code, j ir.Expr) {
-					c.steps("i", base.lo, ir.Plus(base.hi, times(total, ir.Plus(hiRate, one))), strip, func(c *code, i ir.Expr) {
-						c.add(ir.Count(st.time.Counter, first, end, build(func(c *code) {
-							for k, sweep := range sweeps {
-								behind := c.let("behind", ir.Plus(times(ir.Minus(st.time.Counter, first), lag), ir.Long(st.stages[k].delay)))
-								shape := span{ir.Plus(base.lo, times(loRate, behind)), ir.Plus(base.hi, times(hiRate, behind))}
-								window := func(at, length ir.Expr) span {
-									return span{ir.Minus(at, behind), ir.Plus(ir.Minus(at, behind), length)}
-								}
-								box := [2]span{c.span(window(i, strip).within(shape)), window(j, band)}
-								c.when(box[0].inhabited(), func(c *code) {
-									c.add(readings[k]...)
-									st.roundRing(c, box, sweep)
-								})
+func lengthOf(s span) ir.Expr { return greatest(ir.Minus(s.hi, s.lo), one) }
+
+func (t *timeTiles) chooseSizes(c *code) {
+	lag, rows := ir.Long(t.lag), lengthOf(t.grid[0])
+	if t.dealing() {
+		rows = over(rows, t.ranks.count)
+	}
+	// A band is the part of the second dimension that is swept at once, and a strip that of the first.
+	band, rowBytes := ir.Long(far/4), times(t.points(1), ir.Long(t.bytes))
+	if t.dims == 2 {
+		line := c.let("line", times(t.points(2), ir.Long(t.bytes)))
+		// Long runs of memory stream best, so a band is as wide as leaves room for the steps.
+		inFlight := ir.Plus(times(least(trips(t.time), ir.Long(t.size(stepsInRun))), lag), ir.Long(2))
+		bandBytes := c.let("band_bytes", greatest(ir.Long(t.size(bandKiB)<<10), over(ir.Long(t.size(cachedKiB)<<10), inFlight)))
+		band = c.let("band", ir.Choose(atMost(rowBytes, bandBytes), band, greatest(over(bandBytes, line), ir.Long(8))))
+		rowBytes = times(least(band, lengthOf(t.grid[1])), line)
+	}
+	rowBytes = c.let("row", rowBytes)
+	t.band, t.strip = band, c.let("strip", greatest(over(ir.Long(t.size(stripKiB)<<10), rowBytes), one))
+	t.steps = c.let("steps", greatest(over(least(ir.Apply(ir.Times, trips(t.time), lag), over(ir.Long(t.size(cachedKiB)<<10), rowBytes), ir.Long(t.size(stepsInRun)*t.lag), over(rows, ir.Long(8))), lag), one))
+}
+
+// slabsIn returns how many slabs some rows make. That does not depend on the workers, since it moves the ends of vector loops.
+func (t *timeTiles) slabsIn(c *code, rows span) ir.Expr {
+	work := ir.Apply(ir.Times, midpoint(t.time).In(work(t.time.Body...)), over(t.steps, ir.Long(2)))
+	if t.dealing() {
+		work = over(work, t.ranks.count)
+	}
+	slabs := c.let("slabs", clamp(over(lengthOf(rows), times(t.steps, ir.Long(t.lag), ir.Long(4))), one, least(t.chunksFor(c, work), ir.Long(maxSlabs))))
+	return c.let("slabs", greatest(ir.Apply(ir.And, slabs, ir.Long(-2)), one))
+}
+
+func (t *timeTiles) eachBlock(c *code, body func(c *code)) {
+	c.steps("block", t.time.Lo, t.time.Hi, t.steps, func(c *code, first ir.Expr) {
+		t.block = span{first, c.let("end", least(ir.Plus(first, t.steps), t.time.Hi))}
+		body(c)
+	})
+}
+
+// behind returns how far a stage with the delay is behind the block's first, in the step at hand.
+func (t *timeTiles) behind(delay ir.Expr) ir.Expr {
+	return ir.Plus(times(ir.Minus(t.time.Counter, t.block.lo), ir.Long(t.lag)), delay)
+}
+
+// runSlabs runs the block of steps on some rows. Seams is 1 for each end of those that has a neighbour, and joined is 1 if
+// the wedge between the two ends is filled in too.
+func (t *timeTiles) runSlabs(c *code, rows span, slabs ir.Expr, seams [2]ir.Expr, joined ir.Expr, sweepBox func(*code, [2]span, func([2]span) []ir.Stmt)) {
+	edge := func(n ir.Expr) ir.Expr { return ir.Plus(rows.lo, over(times(lengthOf(rows), n), slabs)) }
+	total := times(ir.Minus(t.block.hi, t.block.lo), ir.Long(t.lag))
+	c.each("wedges", zero, ir.Long(2), func(c *code, wedges ir.Expr) {
+		t.chunks(c, ir.Minus(slabs, times(wedges, ir.Minus(one, joined))), false, func(c *code, n ir.Expr) {
+			// A slab's ends move inwards, except where it has no neighbour. A wedge's move outwards.
+			isWedge, next := ir.NonZero(wedges), ir.Plus(n, one)
+			base := c.span(span{edge(ir.Plus(n, wedges)), edge(next)})
+			loRate := c.let("lo_rate", ir.Choose(isWedge, ir.Long(-1), least(ir.Plus(n, seams[0]), one)))
+			hiRate := c.let("hi_rate", ir.Choose(isWedge, one, ir.Minus(zero, least(ir.Plus(ir.Minus(slabs, next), seams[1]), one))))
+			c.steps("j", t.grid[1].lo, ir.Plus(t.grid[1].hi, total), t.band, func(c *code, j ir.Expr) {
+				c.steps("i", base.lo, ir.Plus(base.hi, times(total, ir.Plus(hiRate, one))), t.strip, func(c *code, i ir.Expr) {
+					c.add(ir.Count(t.time.Counter, t.block.lo, t.block.hi, build(func(c *code) {
+						for k, sweep := range t.sweeps {
+							behind := c.let("behind", t.behind(ir.Long(t.stages[k].delay)))
+							shape := span{ir.Plus(base.lo, times(loRate, behind)), ir.Plus(base.hi, times(hiRate, behind))}
+							window := func(at, length ir.Expr) span {
+								return span{ir.Minus(at, behind), ir.Plus(ir.Minus(at, behind), length)}
 							}
-						})...))
-					})
+							box := [2]span{c.span(window(i, t.strip).within(shape)), window(j, t.band)}
+							c.when(box[0].inhabited(), func(c *code) {
+								c.add(t.readings[k]...)
+								sweepBox(c, box, sweep)
+							})
+						}
+					})...))
 				})
 			})
 		})

@@ -99,9 +99,13 @@ func (p *planner) wavefront(s *model.Scope, outer *ir.For) []ir.Stmt {
 		if p.alone {
 			c.each("band", zero, bands, func(c *code, n ir.Expr) { w.tile(c, band(c, n), steps) })
 		} else {
-			p.waves(c, bands, ir.CeilDiv(ir.Minus(steps.hi, steps.lo), ir.Long(width)), func(c *code, down, across ir.Expr) {
-				from := c.let("from", ir.Plus(steps.lo, times(across, ir.Long(width))))
-				w.tile(c, band(c, down), span{from, ir.Plus(from, ir.Long(width))})
+			columns := ir.CeilDiv(ir.Minus(steps.hi, steps.lo), ir.Long(width))
+			p.waves(c, s, tiles{
+				nest: outer, rows: bands, columns: columns, speed: plainSpeed, run: w.tile, plain: w.plainTile,
+				spans: func(c *code, down, across ir.Expr) (span, span) {
+					from := c.let("from", ir.Plus(steps.lo, times(across, ir.Long(width))))
+					return band(c, down), span{from, ir.Plus(from, ir.Long(width))}
+				},
 			})
 		}
 		c.add(merge...)
@@ -244,16 +248,8 @@ func (w wave) byRow(c *code, rows, steps span) {
 	c.add(ir.Count(i, rows.lo, rows.hi, ir.ReplaceAll(w.along.run(ir.Minus(own.lo, lag), ir.Minus(own.hi, lag)), w.own.Lookup)...))
 }
 
-// waves runs each tile of a grid after those above it and to its left.
-func (p *planner) waves(c *code, rows, columns ir.Expr, tile func(c *code, row, column ir.Expr)) {
-	rows, columns = c.let("rows", rows), c.let("columns", columns)
-	c.when(ir.All(below(zero, rows), below(zero, columns)), func(c *code) {
-		c.each("wave", zero, ir.Plus(rows, columns, ir.Long(-1)), func(c *code, wave ir.Expr) {
-			diagonal := c.span(span{greatest(zero, ir.Minus(ir.Plus(wave, one), columns)), least(ir.Plus(wave, one), rows)})
-			p.chunks(c, ir.Minus(diagonal.hi, diagonal.lo), false, func(c *code, n ir.Expr) {
-				row := c.let("row", ir.Plus(diagonal.lo, n))
-				tile(c, row, c.let("column", ir.Minus(wave, row)))
-			})
-		})
-	})
+func (w wave) plainTile(rows, steps span) ir.Stmt {
+	lag := times(w.lag, w.outer.Counter)
+	cells := narrowed([]ir.Stmt{w.inner}, w.inner.Counter, span{ir.Minus(steps.lo, lag), ir.Minus(steps.hi, lag)})
+	return ir.Count(w.outer.Counter, rows.lo, rows.hi, ir.ReplaceAll(cells, w.own.Lookup)...)
 }

@@ -18,12 +18,7 @@ import (
 const nestedVariable = "HEDDLE_IS_CALLER"
 
 // Compiler returns the words that start the real compiler: HEDDLE_CC, or cc.
-func Compiler() []string {
-	if words := SplitWords(os.Getenv("HEDDLE_CC")); len(words) > 0 {
-		return words
-	}
-	return []string{"cc"}
-}
+func Compiler() []string { return commandIn("HEDDLE_CC", "cc") }
 
 // CheckNotNested fails in a heddle that another heddle started as its compiler.
 func CheckNotNested() error {

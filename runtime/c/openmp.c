@@ -16,6 +16,7 @@ enum { heddle_omp_unknown, heddle_omp_ready, heddle_omp_unusable };
 struct heddle_openmp {
     int status;
     long expected_threads; /* stands for max_threads while the status is unknown; 0 until needed */
+    long fair_share;       /* if set, the most threads: other ranks have the same processors */
     heddle_omp_parallel *parallel;
     heddle_omp_query *level, *max_threads, *num_threads, *thread_num;
 };
@@ -88,7 +89,7 @@ HEDDLE_RARE long heddle_expect_threads(void) {
     long threads = 0;
     while (text && (*text == ' ' || *text == '\t' || *text == '+')) text++;
     for (; text && *text >= '0' && *text <= '9' && threads < 100000; text++) threads = 10 * threads + *text - '0';
-    threads = heddle_clamp_workers(threads ? threads : heddle_processors());
+    threads = heddle_clamp_workers(threads ? threads : heddle_omp.fair_share ? heddle_omp.fair_share : heddle_processors());
     __atomic_store_n(&heddle_omp.expected_threads, threads, __ATOMIC_RELAXED);
     return threads;
 }
@@ -105,5 +106,5 @@ static long heddle_threads(void) {
     heddle_save(&context); /* libomp sets itself up in a thread's first query */
     threads = heddle_omp.level() > 0 ? 1 : heddle_omp.max_threads();
     heddle_restore(&context);
-    return heddle_clamp_workers(threads);
+    return heddle_clamp_workers(heddle_omp.fair_share && threads > heddle_omp.fair_share ? heddle_omp.fair_share : threads);
 }

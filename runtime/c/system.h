@@ -25,6 +25,7 @@ struct heddle_timespec {
 
 extern int *heddle_errno(void) __asm__("__errno_location");
 extern int heddle_at_exit(void (*)(void *), void *, void *) __asm__("__cxa_atexit");
+extern int heddle_at_quick_exit(void (*)(void *), void *) __asm__("__cxa_at_quick_exit");
 extern int heddle_at_fork(void (*)(void), void (*)(void), void (*)(void), void *) __asm__("__register_atfork");
 extern int heddle_clock_gettime(int, struct heddle_timespec *) __asm__("clock_gettime");
 extern char *heddle_getenv(const char *) __asm__("secure_getenv");
@@ -39,7 +40,10 @@ enum {
     heddle_sys_mmap = 9,
     heddle_sys_munmap = 11,
     heddle_sys_sigprocmask = 14,
+    heddle_sys_yield = 24,
+    heddle_sys_mincore = 27,
     heddle_sys_madvise = 28,
+    heddle_sys_nanosleep = 35,
     heddle_sys_getcwd = 79,
     heddle_sys_setaffinity = 203,
     heddle_sys_getaffinity = 204,
@@ -64,12 +68,15 @@ enum {
     heddle_sys_close = 57,
     heddle_sys_read = 63,
     heddle_sys_write = 64,
+    heddle_sys_nanosleep = 101,
     heddle_sys_setaffinity = 122,
     heddle_sys_getaffinity = 123,
+    heddle_sys_yield = 124,
     heddle_sys_sigprocmask = 135,
     heddle_sys_getcpu = 168,
     heddle_sys_munmap = 215,
     heddle_sys_mmap = 222,
+    heddle_sys_mincore = 232,
     heddle_sys_madvise = 233
 };
 

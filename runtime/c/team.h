@@ -37,7 +37,7 @@ struct heddle_team {
     struct heddle_region *region; /* from here on, for the trace */
     long start;
     int way;
-    long bytes_moved, device_bytes;
+    long bytes_moved, device_bytes, root_bytes, rank_bytes;
 };
 
 enum {

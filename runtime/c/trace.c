@@ -3,10 +3,10 @@
  * A process can hold several copies of this state, as when a plug-in cannot see the program's
  * symbols. So each copy empties the file when it starts, and appends to it at exit. */
 
-enum heddle_way { heddle_ran_serial, heddle_ran_openmp, heddle_ran_cuda, heddle_ran_opencl, heddle_ways };
+enum heddle_way { heddle_ran_serial, heddle_ran_openmp, heddle_ran_cuda, heddle_ran_opencl, heddle_ran_mpi, heddle_ways };
 
 struct heddle_tally {
-    long calls, nanoseconds, bytes_moved, device_bytes;
+    long calls, nanoseconds, bytes_moved, device_bytes, root_bytes, rank_bytes;
 };
 
 /* It holds its own text, since the region's library may be unloaded before exit. */
@@ -115,8 +115,10 @@ HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, con
     tally = &record->ways[team ? team->way : heddle_ran_serial];
     __atomic_fetch_add(&tally->calls, 1, __ATOMIC_RELAXED);
     __atomic_fetch_add(&tally->nanoseconds, nanoseconds, __ATOMIC_RELAXED);
-    if (team && team->device_bytes) {
+    if (team && team->way > heddle_ran_openmp) {
         __atomic_fetch_add(&tally->bytes_moved, team->bytes_moved, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&tally->root_bytes, team->root_bytes, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&tally->rank_bytes, team->rank_bytes, __ATOMIC_RELAXED);
         if (team->device_bytes > __atomic_load_n(&tally->device_bytes, __ATOMIC_RELAXED))
             __atomic_store_n(&tally->device_bytes, team->device_bytes, __ATOMIC_RELAXED);
     }
@@ -153,7 +155,7 @@ HEDDLE_RARE long heddle_open_trace(enum heddle_open_mode mode) {
 HEDDLE_RARE unsigned long heddle_count_of(const long *count) { return (unsigned long)__atomic_load_n(count, __ATOMIC_RELAXED); }
 
 HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int way) {
-    static const char names[heddle_ways][8] = {"serial", "openmp", "cuda", "opencl"};
+    static const char names[heddle_ways][8] = {"serial", "openmp", "cuda", "opencl", "mpi"};
     const struct heddle_tally *tally = &record->ways[way];
     unsigned long calls = heddle_count_of(&tally->calls), time = heddle_count_of(&tally->nanoseconds);
     char *out;
@@ -164,6 +166,10 @@ HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int 
     out = heddle_put_number(heddle_put(out, "."), time % 1000000000, 9);
     out = heddle_put_number(heddle_put(out, ",\"bytes_moved\":"), heddle_count_of(&tally->bytes_moved), 1);
     out = heddle_put_number(heddle_put(out, ",\"peak_device_bytes\":"), heddle_count_of(&tally->device_bytes), 1);
+    if (way == heddle_ran_mpi) {
+        out = heddle_put_number(heddle_put(out, ",\"root_bytes\":"), heddle_count_of(&tally->root_bytes), 1);
+        out = heddle_put_number(heddle_put(out, ",\"rank_bytes\":"), heddle_count_of(&tally->rank_bytes), 1);
+    }
     heddle_write(file, record->text, heddle_put(out, "}\n"));
 }
 

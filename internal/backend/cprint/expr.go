@@ -203,7 +203,7 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	name := "__builtin_" + e.Name
 	switch base := strings.TrimRight(e.Name, "fl"); {
 	case strings.HasPrefix(e.Name, "heddle."):
-		if name = strings.Replace(e.Name, ".", "_", 1); e.Args[0].Type() == ir.Ptr {
+		if name = strings.Replace(e.Name, ".", "_", 1); len(args) > 0 && e.Args[0].Type() == ir.Ptr {
 			args[0] = "(void *)" + p.operand(e.Args[0])
 		}
 	case (base == "fmin" || base == "fmax") && e.T.Size <= 8:

@@ -8,19 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/ir"
 	"heddle/internal/plan"
 	"heddle/internal/toolchain"
 )
 
 // Dialect is a language for kernels. It also names the runtime's driver.
-type Dialect string
-
-// The dialects.
-const (
-	CUDA   Dialect = "cuda"
-	OpenCL Dialect = "opencl"
-)
+type Dialect remote.Backend
 
 // mayFuse reports whether the user's flags let the compiler fuse multiply-adds.
 func mayFuse(target toolchain.Target) bool {
@@ -49,12 +44,12 @@ func (n needs) functions() string { return strings.Join(slices.Sorted(maps.Keys(
 
 // String returns the runtime's flags.
 func (n needs) String() string {
-	return flags(map[string]bool{"heddle_doubles": n.doubles, "heddle_tiny_floats": n.floats, "heddle_exact_float_division": n.floatDivision})
+	return remote.Flags(map[string]bool{"heddle_doubles": n.doubles, "heddle_tiny_floats": n.floats, "heddle_exact_float_division": n.floatDivision})
 }
 
 // settings returns the options of the device's compiler, and the text that must stand ahead of its kernels.
 func (d Dialect) settings(target toolchain.Target, n needs) (options, text string) {
-	if d == CUDA { // its division and square root are exact by default
+	if d == Dialect(remote.CUDA) { // its division and square root are exact by default
 		return fmt.Sprintf("--fmad=%t", mayFuse(target)), ""
 	}
 	if !mayFuse(target) {

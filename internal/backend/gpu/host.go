@@ -1,15 +1,13 @@
 package gpu
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"heddle/internal/backend/cprint"
+	"heddle/internal/backend/remote"
 	"heddle/internal/ir"
-	"heddle/internal/model"
 	"heddle/internal/plan"
 	"heddle/internal/toolchain"
 	"heddle/runtime"
@@ -34,7 +32,7 @@ type Region struct {
 	// Team is the C for the run's team.
 	Team string
 
-	arrays  []*model.Array
+	arrays  remote.Arrays
 	kernels map[*plan.Kernel]string
 	program string
 }
@@ -50,15 +48,13 @@ const Wants = "heddle.device_wants"
 
 // Constructor returns the function that prepares the runtime when the program starts.
 func Constructor(ignoreCost bool) string {
-	return fmt.Sprintf("static __attribute__((__constructor__(102))) void heddle_prepare(void) { heddle_device_prepare(%d); }\n", flag(ignoreCost))
+	return fmt.Sprintf("static __attribute__((__constructor__(102))) void heddle_prepare(void) { heddle_device_prepare(%d); }\n", remote.Flag(ignoreCost))
 }
 
 // Define writes the kernels of a plan, and all that describes them to the runtime.
 func (r *Region) Define(body []ir.Stmt) {
 	for open := range ir.Each[*plan.Open](body) {
-		for _, a := range open.Arrays {
-			r.arrays = append(r.arrays, a.Array)
-		}
+		r.arrays = open.Arrays
 	}
 	needed := needs{macros: map[string]bool{}}
 	for launch := range ir.Each[*plan.Launch](body) {
@@ -119,7 +115,7 @@ func (r *Region) function(kind, params string, k *plan.Kernel, body []ir.Stmt) (
 func (r *Region) describe(name string, k *plan.Kernel) string {
 	p, measure := r.function("measure", "int careful, struct heddle_use *uses", k, append(slices.Clip(k.Measure), &plan.Fetch{Uses: k.Uses}))
 	p.Block(k.Measure)
-	r.uses(p, k.Uses)
+	r.arrays.Fill(p, k.Uses)
 	p.Line("(void)values, (void)part, (void)careful, (void)uses;")
 	p.Line("}")
 	q, onHost := r.function("on_host", "char *results, char *scratch", k, k.OnHost)
@@ -131,39 +127,11 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 		sizes += fmt.Sprint(v.T.Size)
 	}
 	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
-		name, sizes, len(k.From), len(k.Uses), k.GroupSize, flag(k.Cooperative), k.ResultBytes, measure, onHost)
-}
-
-func flag(set bool) int { return map[bool]int{true: 1}[set] }
-
-// flags returns the union of the runtime's flags that are set.
-func flags(set map[string]bool) string {
-	maps.DeleteFunc(set, func(_ string, on bool) bool { return !on })
-	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(set)), " | "), "0")
-}
-
-func (r *Region) uses(p *cprint.Printer, uses []model.Use) {
-	for n, use := range uses {
-		p.Line("uses[%d].array = %d;", n, slices.Index(r.arrays, use.Array))
-		bounds(p, fmt.Sprintf("uses[%d]", n), use)
-	}
-}
-
-func bounds(p *cprint.Printer, to string, use model.Use) {
-	if use.Reads {
-		p.Line("%s.reads = 1;", to)
-	}
-	for n, box := range []model.Box{use.Touched, use.Written, use.Filled} {
-		for d, r := range box {
-			p.Line("heddle_bound(&%s.%s, %d, %s, %s);", to, []string{"touched", "written", "filled"}[n], d, p.Expr(r.Lo), p.Expr(r.Hi))
-		}
-	}
+		name, sizes, len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), k.ResultBytes, measure, onHost)
 }
 
 // Declare writes what the function that holds the region needs at its start.
-func (r *Region) Declare(p *cprint.Printer) {
-	p.Line("struct heddle_array arrays[%d] = {{0}};", max(len(r.arrays), 1))
-}
+func (r *Region) Declare(p *cprint.Printer) { r.arrays.Declare(p) }
 
 // Stmt writes one of the plan's statements for the host.
 func (r *Region) Stmt(p *cprint.Printer, s ir.Stmt) {
@@ -174,9 +142,9 @@ func (r *Region) Stmt(p *cprint.Printer, s ir.Stmt) {
 	case *plan.Launch:
 		r.launch(p, s)
 	case *plan.Fetch:
-		r.exchange(p, "fetch", s.Uses)
+		r.arrays.Pass(p, "heddle_device_fetch", s.Uses)
 	case *plan.Update:
-		r.exchange(p, "update", s.Uses)
+		r.arrays.Pass(p, "heddle_device_update", s.Uses)
 	default:
 		p.Line("if (!heddle_device_close()) return 0;")
 	}
@@ -185,15 +153,8 @@ func (r *Region) Stmt(p *cprint.Printer, s ir.Stmt) {
 
 func (r *Region) open(p *cprint.Printer, s *plan.Open) {
 	p.Line("__extension__ struct heddle_estimate estimate = {%s, %s, %s, %d, %d};",
-		p.Expr(s.OnHost), p.Expr(s.OnDevice), p.Expr(s.Launches), flag(r.IgnoreCost), flag(r.Target.Defines("__FAST_MATH__")))
-	for n, a := range s.Arrays {
-		p.Line("heddle_describe(&arrays[%d], %s, %d, %s);", n, p.Expr(a.Root), a.Array.T.Size,
-			flags(map[string]bool{"heddle_temporary": a.Temporary, "heddle_sure_ends": a.Sure}))
-		for _, step := range a.Steps {
-			p.Line("heddle_add_dim(&arrays[%d], %s, %d, %d);", n, p.Expr(step.Stride), step.Offset, flag(step.Table))
-		}
-		bounds(p, fmt.Sprintf("arrays[%d].whole", n), a.Use)
-	}
+		p.Expr(s.OnHost), p.Expr(s.OnDevice), p.Expr(s.Launches), remote.Flag(r.IgnoreCost), remote.Flag(r.Target.Defines("__FAST_MATH__")))
+	remote.Arrays(s.Arrays).Describe(p)
 	p.Line("if (!heddle_device_open(%s, &%s, arrays, %d, &estimate)) return 0;", r.Team, r.program, len(s.Arrays))
 }
 
@@ -213,11 +174,4 @@ func (r *Region) launch(p *cprint.Printer, s *plan.Launch) {
 	if s.Results != nil {
 		p.Line("%s = launch.results;", p.Name(s.Results))
 	}
-}
-
-func (r *Region) exchange(p *cprint.Printer, entry string, uses []model.Use) {
-	p.Line("struct heddle_use uses[%d];", max(len(uses), 1))
-	p.Line("__builtin_memset(uses, 0, sizeof uses);")
-	r.uses(p, uses)
-	p.Line("if (!heddle_device_%s(uses, %d)) return 0;", entry, len(uses))
 }

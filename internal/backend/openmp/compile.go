@@ -21,7 +21,7 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 		}
 		c, started := w.region(r), w.name("started")
 		start, stop := "long "+started+" = heddle_serial_start(); ", fmt.Sprintf(" heddle_serial_stop(&%s, %s);", c.trace, started)
-		if r.Site.Kind == ir.SequenceSite || r.Device != "" || r.YieldsTo != "" { // the regions within it speak for themselves
+		if r.Site.Kind == ir.SequenceSite || r.Remote != "" || r.YieldsTo != "" { // the regions within it speak for themselves
 			start, stop = "", ""
 		}
 		open := rename(fmt.Sprintf("{ %sif (%s) { %s} else { %s", c.temporaries, c.attempt, c.results, start))
@@ -33,7 +33,7 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 			edits, []source.Edit{{Offset: r.Site.Span.Start, Text: open}})
 	}
 	support := ""
-	if w.usesTeam {
+	if w.usesTeam || w.MPILibrary != "" {
 		support = w.teamRuntime()
 	}
 	top, err := unit.Expand([]byte(support + w.needs.String() + w.top.String()))

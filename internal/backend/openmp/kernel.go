@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"heddle/internal/backend/cprint"
-	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/mpi"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 	"heddle/internal/plan"
@@ -20,7 +20,8 @@ type kernel struct {
 	buffers     []model.Buffer
 	team, brief *ir.Var
 	aliased     ir.VarSet
-	device      *gpu.Region // nil for threads
+	ranks       *mpi.Region // nil unless the plan is for those
+	frame       *ir.Var     // the address of what they are sent
 
 	name   string
 	params []*ir.Var
@@ -48,35 +49,44 @@ func (l *launch) Map(expr func(ir.Expr) ir.Expr, _ func([]ir.Stmt) []ir.Stmt) ir
 // function writes statements as a function of the variables that they read, which returns 0 if an
 // assumption fails. Its pointers are restrict: the guard has shown that what is written through one is reached through no other.
 func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*ir.Var) {
-	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
+	body = k.outlined(body)
+	params = ir.ReadFirst(body).Sorted()
+	p := k.startFunction(body)
+	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
+	name = k.define(p, kind, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
+	k.finish(p, params, body)
+	return name, params
+}
+
+// outlined returns the statements with a launch for each Share.
+func (k *kernel) outlined(body []ir.Stmt) []ir.Stmt {
+	return ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		if share, ok := s.(*plan.Share); ok {
 			s = k.outline(share)
 		}
 		return []ir.Stmt{s}
 	})
-	name, params = k.Writer.name(kind), ir.ReadFirst(body).Sorted()
-	p := k.startFunction(body)
-	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
-	if k.device != nil {
-		params = append(params, k.team)
-		k.device.Team, p.Fail, p.Other = "(struct heddle_team *)"+p.Name(k.team), gpu.Abandon, func(s ir.Stmt) { k.device.Stmt(p, s) }
-	}
-	p.Line("int %s(%s) {", name, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] && k.device == nil }))
+}
+
+// define writes the head of a function, and returns its name.
+func (k *kernel) define(p *cprint.Printer, kind, parameters string) string {
+	name := k.Writer.name(kind)
+	p.Line("int %s(%s) {", name, parameters)
 	if k.features != nil {
 		p.Line("HEDDLE_NO_FUSING")
 	}
 	if k.Traps {
 		p.Line("HEDDLE_MAY_TRAP")
 	}
-	if k.device != nil {
-		k.device.Declare(p)
-	}
+	return name
+}
+
+func (k *kernel) finish(p *cprint.Printer, params []*ir.Var, body []ir.Stmt) {
 	p.Declare(body, params)
 	p.List(body)
 	p.Line("return 1;")
 	p.Line("}")
 	k.top.WriteString(p.String())
-	return name, params
 }
 
 // startFunction returns a printer that has written what stands before a function with the body.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"heddle/internal/backend/cprint"
-	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/remote"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 	"heddle/internal/plan"
@@ -26,10 +26,10 @@ type Region struct {
 	Sources []string
 	// Plans has one plan for each of the first few Variants.
 	Plans []*plan.Plan
-	// Device is set if its one plan is for a device. If that does not run, the regions within it speak for themselves.
-	Device gpu.Dialect
-	// YieldsTo is set if it is for threads alone, and holds regions for a device.
-	YieldsTo gpu.Dialect
+	// Remote is set if its plans are for devices or ranks. If those do not run, the regions within it speak for themselves.
+	Remote remote.Backend
+	// YieldsTo is set if it is for threads alone, and holds such regions.
+	YieldsTo remote.Backend
 }
 
 // Writer gathers the generated code of one file.
@@ -38,13 +38,16 @@ type Writer struct {
 	IgnoreCost bool
 	// Traps is set if the program may look at floating-point exceptions.
 	Traps bool
+	// MPILibrary is set if the file must start MPI, from that library.
+	MPILibrary string
 
 	needs       cprint.Declarations
 	top, bottom strings.Builder
 	globals     map[*ir.Var]string
 	count       int
 	usesTeam    bool
-	device      gpu.Dialect // of any region
+	remote      remote.Backend    // of any region
+	measures    map[string]string // for package mpi
 }
 
 func (w *Writer) name(kind string) string {
@@ -112,7 +115,7 @@ func (w *Writer) region(r *Region) call {
 		heavy := w.test(r.Site, "heavy", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, slight)}))
 		c.attempt += fmt.Sprintf("(heddle_came_before(&%s) || %s) && ", c.trace, heavy)
 	}
-	c.attempt += w.deviceTest(r)
+	c.attempt += w.remoteTest(r)
 	for _, source := range r.Sources {
 		c.attempt += "&" + w.sourceSymbol(source, "extern", "") + " && "
 	}
@@ -166,16 +169,21 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	var kernels []*kernel
 	for i, chosen := range r.Plans {
 		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: slices.Concat(chosen.Buffers, r.Guard.Buffers), team: ir.NewVar("team", ir.Ptr)}
-		k.aliased, k.brief = r.Guard.Aliased, ir.NewVar("brief", ir.I32)
+		k.aliased, k.brief, k.frame = r.Guard.Aliased, ir.NewVar("brief", ir.I32), ir.NewVar("frame", ir.Ptr)
 		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
-		if r.Device != "" {
-			k.offload(r.Device, body)
-		} else {
+		if r.Remote == "" || r.Remote == remote.MPI {
 			k.setup = append(k.setup, in.byAddress([]ir.Stmt{ir.Set(k.brief, chosen.Brief)})...)
 		}
-		k.name, k.params = k.function("kernel", body)
-		kernels, given = append(kernels, k), append(given, k.team, chosen.Workers)
+		switch r.Remote {
+		case "":
+			k.name, k.params = k.function("kernel", body)
+		case remote.MPI:
+			k.forRanks(trace, body)
+		default:
+			k.forDevice(r.Remote, body)
+		}
+		kernels, given = append(kernels, k), append(given, k.team, k.frame, chosen.Workers)
 		for _, b := range k.buffers {
 			given = append(given, b.Var)
 		}
@@ -198,16 +206,14 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		}
 		p.Line("{")
 		p.List(k.setup)
-		p.Line("if (!heddle_enter(&team, &%s, %s, %s)) return 0;", trace, p.Name(k.shared), p.Name(k.worker))
-		p.Spell(k.team, "(char *)&team")
-		p.Spell(k.plan.Workers, "team.workers")
-		for _, b := range k.buffers {
-			if offset := k.offsets[b.Var]; offset != nil {
-				p.Spell(b.Var, fmt.Sprintf("(team.%s + %s)", map[bool]string{true: "own", false: "shared"}[b.PerWorker], p.Name(offset)))
-			}
-		}
+		k.enter(p, trace)
 		p.List(in.byAddress(r.Guard.Late))
-		p.Line("if (!%s(%s)) %s", k.name, strings.Join(names(k.params, p.Name), ", "), p.Fail)
+		p.Line("{")
+		if k.ranks != nil {
+			k.ranks.Pack(p)
+		}
+		p.Line("if (!%s) %s", k.call(p), p.Fail)
+		p.Line("}")
 		p.Line("heddle_leave(&team);")
 		p.Line("return 1;")
 		p.Line("}")
@@ -215,6 +221,23 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	p.Line("}")
 	w.top.WriteString(p.String())
 	return name, in
+}
+
+// enter writes the start of a run with the variable `team`, and names what that gives.
+func (k *kernel) enter(p *cprint.Printer, trace string) {
+	p.Line("if (!heddle_enter(&team, &%s, %s, %s)) return 0;", trace, p.Name(k.shared), p.Name(k.worker))
+	p.Spell(k.team, "(char *)&team")
+	p.Spell(k.plan.Workers, "team.workers")
+	p.Spell(k.frame, "(char *)(unsigned long)&frame")
+	for _, b := range k.buffers {
+		if offset := k.offsets[b.Var]; offset != nil {
+			p.Spell(b.Var, fmt.Sprintf("(team.%s + %s)", map[bool]string{true: "own", false: "shared"}[b.PerWorker], p.Name(offset)))
+		}
+	}
+}
+
+func (k *kernel) call(p *cprint.Printer) string {
+	return k.name + "(" + strings.Join(names(k.params, p.Name), ", ") + ")"
 }
 
 func names(vars []*ir.Var, name func(*ir.Var) string) (list []string) {

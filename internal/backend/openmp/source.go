@@ -66,9 +66,9 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 		edits = append(edits, source.Edit{Offset: r.Offset, Text: lines(text+"\n") + indent})
 	}
 	top := s.Top
-	if w.top.Len() > 0 {
+	if w.top.Len() > 0 || w.MPILibrary != "" {
 		support := runtime.Kernel
-		if w.device != "" {
+		if w.remote != "" || w.MPILibrary != "" {
 			support = w.teamRuntime()
 		} else if w.usesTeam {
 			support = runtime.Plain() + support

@@ -10,7 +10,7 @@ HEDDLE_RARE unsigned long heddle_checksum(unsigned long sum, const char *bytes, 
 
 /* Makes the cache's directory, and names the key's entry in it. It returns 0 if there is to be no cache. */
 HEDDLE_RARE int heddle_entry_path(char *path, const char *key) {
-    const struct heddle_libc *libc = &heddle_gpu.libc;
+    const struct heddle_libc *libc = &heddle_libc;
     const char *root = heddle_getenv("HEDDLE_CACHE"), *below = "";
     char *slash = path;
     if (!root) {
@@ -30,7 +30,7 @@ HEDDLE_RARE int heddle_entry_path(char *path, const char *key) {
 
 /* A whole file with a zero after it, to be freed; or null. */
 HEDDLE_RARE char *heddle_read_file(const char *path, long *bytes) {
-    const struct heddle_libc *libc = &heddle_gpu.libc;
+    const struct heddle_libc *libc = &heddle_libc;
     void *file = libc->fopen(path, "rbe");
     char *text = 0, *larger;
     unsigned long room = 0;
@@ -58,12 +58,12 @@ HEDDLE_RARE void *heddle_load_entry(struct heddle_device *device, const char *pa
     if (entry && bytes > head && *(unsigned long *)(void *)entry == heddle_checksum(1, entry + 8, bytes - 8) &&
         heddle_same_text(entry + 8, key))
         module = heddle_driver_load(device, heddle_gpu.program, entry + head, bytes - head);
-    heddle_gpu.libc.free(entry);
+    heddle_libc.free(entry);
     return module;
 }
 
 HEDDLE_RARE void heddle_save_entry(const char *path, const char *key, const char *binary, long bytes) {
-    const struct heddle_libc *libc = &heddle_gpu.libc;
+    const struct heddle_libc *libc = &heddle_libc;
     unsigned long sum = heddle_checksum(heddle_checksum(1, key, heddle_key_bytes(key)), binary, bytes);
     char draft[heddle_path_max + 8];
     void *file;
@@ -82,11 +82,11 @@ HEDDLE_RARE void *heddle_build(struct heddle_device *device) {
     void *module = 0;
     int cached;
     if (!key) return 0;
-    heddle_gpu.libc.snprintf(key, (unsigned long)room, "%s\n%s\n%s\n%s", device->name, device->identity, program->options, program->source);
+    heddle_libc.snprintf(key, (unsigned long)room, "%s\n%s\n%s\n%s", device->name, device->identity, program->options, program->source);
     if ((cached = heddle_entry_path(path, key))) module = heddle_load_entry(device, path, key);
     if (!module) module = heddle_driver_compile(device, program, cached ? &binary : 0, &bytes);
     if (module && binary && bytes) heddle_save_entry(path, key, binary, bytes);
-    heddle_gpu.libc.free(binary);
+    heddle_libc.free(binary);
     heddle_unmap(key, room);
     return module;
 }

@@ -3,8 +3,8 @@
 enum { heddle_staging_bytes = 16 << 20 };
 
 HEDDLE_RARE void heddle_reject(const char *name, const char *value, const char *why, const char *detail) {
-    heddle_gpu.libc.dprintf(2, "heddle: %s=%s: %s%s\n", name, value, why, detail);
-    heddle_gpu.libc.exit(1);
+    heddle_libc.dprintf(2, "heddle: %s=%s: %s%s\n", name, value, why, detail);
+    heddle_libc.exit(1);
 }
 
 HEDDLE_RARE void heddle_read_cap(void) {
@@ -13,8 +13,8 @@ HEDDLE_RARE void heddle_read_cap(void) {
     char *end;
     double bytes;
     if (!text || !*text) return;
-    bytes = heddle_gpu.libc.strtod(text, &end);
-    if (*end && (unit = heddle_gpu.libc.strchr(units, *end & ~0x20)) && *unit) {
+    bytes = heddle_libc.strtod(text, &end);
+    if (*end && (unit = heddle_libc.strchr(units, *end & ~0x20)) && *unit) {
         bytes *= (double)(1024L << 10 * (unit - units));
         end += 1 + (end[1] == 'i');
     }
@@ -27,7 +27,7 @@ HEDDLE_RARE void heddle_choose_named(const char *list) {
     const char *text = list;
     char *end;
     do {
-        unsigned long number = heddle_gpu.libc.strtoul(text, &end, 10);
+        unsigned long number = heddle_libc.strtoul(text, &end, 10);
         long i = 0;
         if (end == text || (*end && *end != ',')) heddle_reject(name, list, "expected numbers with commas between, such as 0,1", "");
         if (!heddle_gpu.known) heddle_reject(name, list, "there is no such " HEDDLE_DRIVER_NAME " device", ": no driver was found, or it has none");
@@ -57,22 +57,12 @@ HEDDLE_RARE const char *heddle_named_devices(void) {
     return list && *list ? list : 0;
 }
 
-/* Runs a step in which a driver may start threads. They must not take the program's signals. */
-HEDDLE_RARE int heddle_without_signals(int (*step)(void)) {
-    unsigned long signals;
-    int done;
-    heddle_mask_signals(heddle_block, &heddle_asynchronous, &signals);
-    done = step();
-    heddle_mask_signals(heddle_set_mask, &signals, 0);
-    return done;
-}
-
 HEDDLE_RARE void heddle_set_status(enum heddle_device_status status) {
     __atomic_store_n(&heddle_gpu.status, (int)status, __ATOMIC_RELAXED);
 }
 
 HEDDLE_RARE int heddle_find_devices(void) {
-    heddle_gpu.process = heddle_gpu.libc.getpid();
+    heddle_gpu.process = heddle_libc.getpid();
     heddle_gpu.known = heddle_driver_list(heddle_gpu.devices);
     if (heddle_named_devices()) heddle_choose_named(heddle_named_devices());
     else heddle_choose_default();
@@ -136,7 +126,7 @@ HEDDLE_RARE int heddle_start_early(void) {
 /* Bad settings stop the program before it has done anything. */
 HEDDLE_ENTRY void heddle_device_prepare(int always) {
     struct heddle_context context;
-    if (heddle_gpu.libc.exit || heddle_gpu.status != heddle_unsought) return;
+    if (heddle_libc.exit || heddle_gpu.status != heddle_unsought) return;
     heddle_save(&context);
     if (!heddle_bind_libc()) { /* a static program */
         heddle_set_status(heddle_unavailable);

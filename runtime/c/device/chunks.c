@@ -91,12 +91,12 @@ HEDDLE_RARE struct heddle_device *heddle_best_stocked(const struct heddle_launch
 
 HEDDLE_RARE int heddle_run_on_host(const struct heddle_launch *launch, const struct heddle_box *axes) {
     struct heddle_part *part = heddle_gpu.parts;
-    char *scratch = (char *)heddle_gpu.libc.malloc((unsigned long)launch->scratch_bytes + 1);
+    char *scratch = (char *)heddle_libc.malloc((unsigned long)launch->scratch_bytes + 1);
     int ok;
     heddle_measure(launch, part, axes);
     if ((ok = scratch && heddle_before_host(part->uses, launch->kernel->uses)))
         launch->kernel->on_host(launch->values, axes, heddle_results_of(launch, axes), scratch);
-    heddle_gpu.libc.free(scratch);
+    heddle_libc.free(scratch);
     return ok && heddle_after_host(part->uses, launch->kernel->uses);
 }
 

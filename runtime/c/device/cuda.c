@@ -38,8 +38,8 @@ struct heddle_nvrtc {
     int (*DestroyProgram)(void **);
 };
 
-HEDDLE_ENTRY struct heddle_cu heddle_cu HEDDLE_DEVICE_SYMBOL("cuda");
-HEDDLE_ENTRY struct heddle_nvrtc heddle_nvrtc HEDDLE_DEVICE_SYMBOL("nvrtc");
+HEDDLE_ENTRY struct heddle_cu heddle_cu HEDDLE_REMOTE_SYMBOL("cuda");
+HEDDLE_ENTRY struct heddle_nvrtc heddle_nvrtc HEDDLE_REMOTE_SYMBOL("nvrtc");
 
 enum {
     heddle_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
@@ -56,7 +56,7 @@ HEDDLE_RARE int heddle_bind_nvrtc(void) {
     heddle_cu.DriverGetVersion(&version);
     for (version /= 1000; version >= 11; version--)
         for (place = 0; place < 3; place++) {
-            heddle_gpu.libc.snprintf(path, sizeof path, "%s%slibnvrtc.so.%d%s", !place ? "" : home ? home : "/usr/local/cuda",
+            heddle_libc.snprintf(path, sizeof path, "%s%slibnvrtc.so.%d%s", !place ? "" : home ? home : "/usr/local/cuda",
                                      !place ? "" : place == 1 ? "/lib64/" : "/lib/", version, version == 11 ? ".2" : "");
             if (heddle_bind_all(heddle_load(path, 0), &heddle_nvrtc,
                                 "nvrtcCreateProgram nvrtcCompileProgram nvrtcGetProgramLogSize nvrtcGetProgramLog "
@@ -84,7 +84,7 @@ HEDDLE_RARE long heddle_driver_list(struct heddle_device *devices) {
         heddle_cu.DeviceGetAttribute(&major, heddle_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, id);
         heddle_cu.DeviceGetAttribute(&minor, heddle_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, id);
         heddle_cu.DeviceTotalMem(&device->memory, id);
-        heddle_gpu.libc.snprintf(device->identity, heddle_text_room, "--gpu-architecture=sm_%d%d", major, minor);
+        heddle_libc.snprintf(device->identity, heddle_text_room, "--gpu-architecture=sm_%d%d", major, minor);
         device->id = (void *)(long)id;
         device->is_gpu = 1;
         device->largest = device->memory;
@@ -128,9 +128,9 @@ HEDDLE_RARE void *heddle_driver_load(struct heddle_device *device, const struct 
 
 HEDDLE_RARE void heddle_show_nvrtc_log(void *unit) {
     long bytes = 0;
-    char *log = heddle_nvrtc.GetProgramLogSize(unit, &bytes) ? 0 : (char *)heddle_gpu.libc.malloc((unsigned long)bytes);
-    if (log && !heddle_nvrtc.GetProgramLog(unit, log)) heddle_gpu.libc.dprintf(2, "%s", log);
-    heddle_gpu.libc.free(log);
+    char *log = heddle_nvrtc.GetProgramLogSize(unit, &bytes) ? 0 : (char *)heddle_libc.malloc((unsigned long)bytes);
+    if (log && !heddle_nvrtc.GetProgramLog(unit, log)) heddle_libc.dprintf(2, "%s", log);
+    heddle_libc.free(log);
 }
 
 HEDDLE_RARE void *heddle_driver_compile(struct heddle_device *device, const struct heddle_program *program, char **binary,
@@ -144,12 +144,12 @@ HEDDLE_RARE void *heddle_driver_compile(struct heddle_device *device, const stru
     if (!heddle_did(what, heddle_nvrtc.CompileProgram(unit, 2, options))) {
         if (heddle_strict()) heddle_show_nvrtc_log(unit);
     } else if (heddle_did(what, heddle_nvrtc.GetCUBINSize(unit, bytes)) &&
-               (cubin = (char *)heddle_gpu.libc.malloc((unsigned long)*bytes)) && heddle_did(what, heddle_nvrtc.GetCUBIN(unit, cubin))) {
+               (cubin = (char *)heddle_libc.malloc((unsigned long)*bytes)) && heddle_did(what, heddle_nvrtc.GetCUBIN(unit, cubin))) {
         module = heddle_driver_load(device, program, cubin, *bytes);
     }
     heddle_nvrtc.DestroyProgram(&unit);
     if (binary) *binary = cubin;
-    else heddle_gpu.libc.free(cubin);
+    else heddle_libc.free(cubin);
     return module;
 }
 

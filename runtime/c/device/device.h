@@ -1,49 +1,10 @@
-/* What generated code calls to run a region on devices. It follows the text of the thread runtime.
+/* What generated code calls to run a region on devices. It follows the texts of the thread runtime and of remote/.
  *
  * A run opens with the region's arrays, launches kernels, and closes. The runtime decides what lies
  * on which device, and moves it. An entry that returns 0 has ended the run and changed nothing that
  * the program can see, so the loop can still run on the host. A failure after such a change ends the program. */
 
-/* runtime.go puts a hash of this text, with its driver, in place of VERSION. */
-#define HEDDLE_DEVICE_SYMBOL(name) __asm__("heddle.device.VERSION." name)
-
-enum { heddle_most_dims = 6, heddle_most_devices = 16, heddle_most_uses = 48 };
-
-/* The subscripts, or the counters, from lo up to hi in each dimension. All zeros is empty. */
-struct heddle_range {
-    long lo, hi;
-};
-struct heddle_box {
-    struct heddle_range of[heddle_most_dims];
-};
-
-/* What some code does with one array. */
-struct heddle_use {
-    struct heddle_box touched, written; /* these hold all that it may touch, and write */
-    struct heddle_box filled;           /* all of this it surely writes */
-    long array;                         /* its place in the run's arrays */
-    long reads;                         /* it may read an element before it writes it */
-};
-
-/* One step from an array's root to an element: add subscript * stride + offset. In a table of rows, then load a pointer. */
-struct heddle_dim {
-    long stride, offset, is_table;
-};
-
-enum {
-    heddle_temporary = 1, /* nothing looks at it after the run */
-    heddle_sure_ends = 2  /* it has no table, and its least and greatest first subscript are surely used */
-};
-
-struct heddle_array {
-    char *root;
-    long size; /* of an element */
-    long flags;
-    long dims;
-    struct heddle_dim dim[heddle_most_dims];
-    struct heddle_use whole; /* by all launches together */
-    char *twin;              /* the runtime's; starts null */
-};
+enum { heddle_most_devices = 16, heddle_most_uses = 48 };
 
 /* What some devices cannot do as the host does. */
 enum { heddle_doubles = 1, heddle_tiny_floats = 2, heddle_exact_float_division = 4 };
@@ -102,48 +63,30 @@ struct heddle_estimate {
 };
 
 /* A constructor calls this. If it is certain that a device will be used, it starts that beside the program. */
-HEDDLE_ENTRY void heddle_device_prepare(int always) HEDDLE_DEVICE_SYMBOL("prepare");
+HEDDLE_ENTRY void heddle_device_prepare(int always) HEDDLE_REMOTE_SYMBOL("prepare");
 
 /* Whether there may be a device. It waits for one that is starting. */
-HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_DEVICE_SYMBOL("possible");
+HEDDLE_ENTRY int heddle_device_possible(void) HEDDLE_REMOTE_SYMBOL("possible");
 
 /* Whether threads should leave so much work to the regions within it, which may run on a device. */
-HEDDLE_ENTRY int heddle_device_wants(long work) HEDDLE_DEVICE_SYMBOL("wants");
+HEDDLE_ENTRY int heddle_device_wants(long work) HEDDLE_REMOTE_SYMBOL("wants");
 
 HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_program *program, struct heddle_array *arrays,
-                                    long count, const struct heddle_estimate *estimate) HEDDLE_DEVICE_SYMBOL("open");
+                                    long count, const struct heddle_estimate *estimate) HEDDLE_REMOTE_SYMBOL("open");
 
 /* Each thread gets scratch_bytes. `work` is that of the whole launch. */
 HEDDLE_ENTRY int heddle_device_launch(struct heddle_launch *launch, struct heddle_kernel *kernel, const union heddle_value *values,
-                                      long scratch_bytes, long work) HEDDLE_DEVICE_SYMBOL("launch");
+                                      long scratch_bytes, long work) HEDDLE_REMOTE_SYMBOL("launch");
 
 /* These stand before and after host code that touches what kernels write, or writes anything. */
-HEDDLE_ENTRY int heddle_device_fetch(struct heddle_use *uses, long count) HEDDLE_DEVICE_SYMBOL("fetch");
-HEDDLE_ENTRY int heddle_device_update(struct heddle_use *uses, long count) HEDDLE_DEVICE_SYMBOL("update");
+HEDDLE_ENTRY int heddle_device_fetch(struct heddle_use *uses, long count) HEDDLE_REMOTE_SYMBOL("fetch");
+HEDDLE_ENTRY int heddle_device_update(struct heddle_use *uses, long count) HEDDLE_REMOTE_SYMBOL("update");
 
 /* Brings the host's memory up to date, and ends the run. */
-HEDDLE_ENTRY int heddle_device_close(void) HEDDLE_DEVICE_SYMBOL("close");
+HEDDLE_ENTRY int heddle_device_close(void) HEDDLE_REMOTE_SYMBOL("close");
 
 /* Ends the run and drops its results. It returns 0. */
-HEDDLE_ENTRY int heddle_device_abandon(void) HEDDLE_DEVICE_SYMBOL("abandon");
-
-HEDDLE_INLINE void heddle_bound(struct heddle_box *box, int dim, long least, long greatest) {
-    box->of[dim].lo = least;
-    box->of[dim].hi = greatest + 1;
-}
-
-HEDDLE_INLINE void heddle_describe(struct heddle_array *array, char *root, long size, long flags) {
-    array->root = root;
-    array->size = size;
-    array->flags = flags;
-}
-
-HEDDLE_INLINE void heddle_add_dim(struct heddle_array *array, long stride, long offset, long is_table) {
-    struct heddle_dim *dim = &array->dim[array->dims++];
-    dim->stride = stride;
-    dim->offset = offset;
-    dim->is_table = is_table;
-}
+HEDDLE_ENTRY int heddle_device_abandon(void) HEDDLE_REMOTE_SYMBOL("abandon");
 
 HEDDLE_INLINE void heddle_set_axis(struct heddle_launch *launch, int axis, long lo, long hi, long step) {
     heddle_bound(&launch->axes, axis, lo, hi - 1);

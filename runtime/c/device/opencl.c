@@ -28,7 +28,7 @@ struct heddle_cl {
     int (*Finish)(void *);
 };
 
-HEDDLE_ENTRY struct heddle_cl heddle_cl HEDDLE_DEVICE_SYMBOL("opencl");
+HEDDLE_ENTRY struct heddle_cl heddle_cl HEDDLE_REMOTE_SYMBOL("opencl");
 
 enum {
     heddle_CL_DEVICE_TYPE = 0x1000,
@@ -122,7 +122,7 @@ HEDDLE_RARE void *heddle_cl_build(struct heddle_device *device, const struct hed
     if (!code && (code = heddle_cl.BuildProgram(module, 1, &device->id, program->options, 0, 0))) {
         char log[8192] = {0};
         heddle_cl.GetProgramBuildInfo(module, device->id, heddle_CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, 0);
-        if (heddle_strict()) heddle_gpu.libc.dprintf(2, "%s", log);
+        if (heddle_strict()) heddle_libc.dprintf(2, "%s", log);
         heddle_cl.ReleaseProgram(module);
     }
     return heddle_did("build its kernels", code) ? module : 0;
@@ -134,7 +134,7 @@ HEDDLE_RARE void *heddle_driver_compile(struct heddle_device *device, const stru
     void *module = heddle_cl.CreateProgramWithSource(device->context, 1, &program->source, 0, &code);
     module = heddle_cl_build(device, program, module, code);
     if (module && binary && !heddle_cl.GetProgramInfo(module, heddle_CL_PROGRAM_BINARY_SIZES, sizeof *bytes, bytes, 0) &&
-        (*binary = (char *)heddle_gpu.libc.malloc((unsigned long)*bytes)) &&
+        (*binary = (char *)heddle_libc.malloc((unsigned long)*bytes)) &&
         heddle_cl.GetProgramInfo(module, heddle_CL_PROGRAM_BINARIES, sizeof *binary, binary, 0))
         *bytes = 0;
     return module;

@@ -28,14 +28,14 @@ HEDDLE_RARE int heddle_free_spare(struct heddle_piece *piece) {
     *link = piece->next;
     heddle_driver_free(piece->device, piece->memory);
     piece->device->allocated -= piece->bytes;
-    heddle_gpu.libc.free(piece);
+    heddle_libc.free(piece);
     return settled;
 }
 
 HEDDLE_RARE struct heddle_piece *heddle_allocate(struct heddle_device *device, long bytes) {
-    struct heddle_piece *piece = (struct heddle_piece *)heddle_gpu.libc.malloc(sizeof *piece);
+    struct heddle_piece *piece = (struct heddle_piece *)heddle_libc.malloc(sizeof *piece);
     if (!piece || !(piece->memory = heddle_driver_allocate(device, bytes))) {
-        heddle_gpu.libc.free(piece);
+        heddle_libc.free(piece);
         return 0;
     }
     piece->device = device;
@@ -139,7 +139,7 @@ HEDDLE_RARE int heddle_after_host(const struct heddle_use *uses, long count) {
         const struct heddle_array *array = &heddle_gpu.arrays[uses[count].array];
         struct heddle_piece *piece;
         long i;
-        if (array->twin && heddle_volume(&uses[count].written, array->dims)) heddle_fill_twin(array, &uses[count].written);
+        if (array->twin && heddle_volume(&uses[count].written, array->dims)) heddle_fill_twin(heddle_gpu.team, array, &uses[count].written);
         HEDDLE_EACH_PIECE(piece, i, array) {
             if (!heddle_upload(piece, uses[count].written)) return 0;
         }

@@ -3,7 +3,6 @@
 /* In the planner's simple operations, of which a processor does about seven in a nanosecond. */
 #define HEDDLE_START_WORK 2500000000L /* loading a driver and making a context */
 #define HEDDLE_BUILD_WORK 1000000000L
-#define HEDDLE_MOST_BYTES (1L << 48)
 
 HEDDLE_ENTRY int heddle_device_possible(void) {
     if (__atomic_load_n(&heddle_gpu.starter.running, __ATOMIC_ACQUIRE)) heddle_await_starter();
@@ -12,10 +11,6 @@ HEDDLE_ENTRY int heddle_device_possible(void) {
 
 HEDDLE_ENTRY int heddle_device_wants(long work) {
     return work >= HEDDLE_START_WORK && heddle_device_possible() && work / heddle_max(heddle_processors(), 1) >= HEDDLE_START_WORK;
-}
-
-HEDDLE_RARE long heddle_array_bytes(const struct heddle_array *array, const struct heddle_box *box) {
-    return heddle_times(heddle_volume(box, array->dims), array->size);
 }
 
 /* A byte takes about one operation to move. */
@@ -47,7 +42,7 @@ HEDDLE_RARE int heddle_make_ready(void) {
         return 0;
     }
     /* A driver does not survive a fork. A device that is no GPU is the host's own processors, which threads use better. */
-    if (heddle_gpu.process != heddle_gpu.libc.getpid() || (!heddle_gpu.always && !heddle_gpu.choice[0]->is_gpu && !heddle_named_devices())) {
+    if (heddle_gpu.process != heddle_libc.getpid() || (!heddle_gpu.always && !heddle_gpu.choice[0]->is_gpu && !heddle_named_devices())) {
         heddle_set_status(heddle_unavailable);
         return 0;
     }
@@ -67,7 +62,7 @@ HEDDLE_RARE int heddle_take_in_arrays(void) {
         if (!bytes || !(ok = heddle_can_read_all(array)) || array->flags & heddle_temporary ||
             heddle_holds(&array->whole.filled, &array->whole.written, array->dims))
             continue;
-        if ((ok = (array->twin = (char *)heddle_gpu.libc.malloc((unsigned long)bytes)) != 0)) heddle_fill_twin(array, &array->whole.touched);
+        if ((ok = (array->twin = (char *)heddle_libc.malloc((unsigned long)bytes)) != 0)) heddle_fill_twin(heddle_gpu.team, array, &array->whole.touched);
     }
     return ok;
 }
@@ -85,8 +80,8 @@ HEDDLE_RARE void heddle_end_run(void) {
             if (device->allocated > device->memory / 4) heddle_free_spare(piece); /* other programs may need it */
         }
     }
-    for (i = 0; i < heddle_gpu.array_count; i++) heddle_gpu.libc.free(heddle_gpu.arrays[i].twin);
-    heddle_gpu.libc.free(heddle_gpu.results);
+    for (i = 0; i < heddle_gpu.array_count; i++) heddle_libc.free(heddle_gpu.arrays[i].twin);
+    heddle_libc.free(heddle_gpu.results);
     heddle_gpu.results = 0;
     __atomic_store_n(&heddle_gpu.held, 0, __ATOMIC_RELEASE);
 }
@@ -95,10 +90,10 @@ HEDDLE_RARE void heddle_end_run(void) {
 HEDDLE_RARE int heddle_outcome(int done, const struct heddle_context *caller) {
     const struct heddle_region *region = heddle_gpu.team->region;
     if (!done && (heddle_gpu.changed || (heddle_gpu.failure && heddle_strict()))) {
-        heddle_gpu.libc.dprintf(2, "heddle: %s:%d: the " HEDDLE_DRIVER_NAME " device could not %s (error %ld)%s\n", region->file, region->line,
+        heddle_libc.dprintf(2, "heddle: %s:%d: the " HEDDLE_DRIVER_NAME " device could not %s (error %ld)%s\n", region->file, region->line,
                                 heddle_gpu.failure ? heddle_gpu.failure : "get memory", heddle_gpu.failure_code,
                                 heddle_gpu.changed ? ", and the loop had already changed memory" : "");
-        heddle_gpu.libc.exit(1);
+        heddle_libc.exit(1);
     }
     if (!done) {
         long i;
@@ -119,7 +114,7 @@ HEDDLE_ENTRY int heddle_device_open(struct heddle_team *team, struct heddle_prog
     long bytes = 0, held = 0, i;
     int pays;
     heddle_save(&caller);
-    if (!heddle_has_plain_modes(caller.env, estimate->flushes) || !heddle_gpu.libc.exit ||
+    if (!heddle_has_plain_modes(caller.env, estimate->flushes) || !heddle_libc.exit ||
         __atomic_exchange_n(&heddle_gpu.held, 1, __ATOMIC_ACQUIRE))
         return 0;
     heddle_gpu.team = team;
@@ -151,8 +146,8 @@ HEDDLE_ENTRY int heddle_device_launch(struct heddle_launch *launch, struct heddl
     if (!(threads = heddle_threads_in(launch, &launch->axes))) return 1;
     heddle_save(&caller);
     if (launch->kernel->result_bytes) {
-        heddle_gpu.libc.free(heddle_gpu.results);
-        heddle_gpu.results = launch->results = (char *)heddle_gpu.libc.malloc((unsigned long)(threads * launch->kernel->result_bytes));
+        heddle_libc.free(heddle_gpu.results);
+        heddle_gpu.results = launch->results = (char *)heddle_libc.malloc((unsigned long)(threads * launch->kernel->result_bytes));
     }
     return heddle_outcome((launch->results || !launch->kernel->result_bytes) && heddle_run_launch(launch), &caller);
 }

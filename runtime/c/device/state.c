@@ -1,4 +1,4 @@
-/* The state of the device runtime, the C library, and failures. */
+/* The state of the device runtime, and failures. */
 
 enum { heddle_text_room = 256 };
 enum heddle_queue { heddle_kernel_queue, heddle_copy_queue };
@@ -38,29 +38,6 @@ struct heddle_part {
     struct heddle_piece *pieces[heddle_most_uses], *own;
 };
 
-/* Found in the library itself, since the user's file may define any of these names. */
-struct heddle_libc {
-    void *(*malloc)(unsigned long);
-    void *(*realloc)(void *, unsigned long);
-    void (*free)(void *);
-    int (*snprintf)(char *, unsigned long, const char *, ...);
-    int (*dprintf)(int, const char *, ...);
-    void *(*fopen)(const char *, const char *);
-    void *(*fdopen)(int, const char *);
-    unsigned long (*fread)(void *, unsigned long, unsigned long, void *);
-    unsigned long (*fwrite)(const void *, unsigned long, unsigned long, void *);
-    int (*fclose)(void *);
-    int (*mkstemp)(char *);
-    int (*mkdir)(const char *, unsigned);
-    int (*rename)(const char *, const char *);
-    int (*remove)(const char *);
-    char *(*strchr)(const char *, int);
-    unsigned long (*strtoul)(const char *, char **, int);
-    double (*strtod)(const char *, char **);
-    int (*getpid)(void);
-    void (*exit)(int);
-};
-
 /* A thread that starts the devices while the program sets up its data. */
 struct heddle_starter {
     int (*create)(unsigned long *, const void *, void *(*)(void *), void *);
@@ -77,7 +54,6 @@ struct heddle_gpu {
     int held; /* by the one thread that has a run open; guards the rest */
     int process;
     int used; /* a run has asked for the devices, so their start is paid for */
-    struct heddle_libc libc;
     struct heddle_starter starter;
     long cap;     /* HEDDLE_DEVICE_MEMORY, or 0 */
     long forgone; /* work that a device would have saved, had it been ready */
@@ -99,28 +75,7 @@ struct heddle_gpu {
     struct heddle_part parts[heddle_most_devices];
 };
 
-HEDDLE_ENTRY struct heddle_gpu heddle_gpu HEDDLE_DEVICE_SYMBOL("state");
-
-/* Fills a struct of function pointers from a library. The names have a blank after each. */
-HEDDLE_RARE int heddle_bind_all(void *library, void *table, const char *names) {
-    char *entry = (char *)table;
-    for (; library && *names; names++, entry += sizeof(heddle_function)) {
-        char name[64], *end = name;
-        heddle_function function;
-        while (*names != ' ') *end++ = *names++;
-        *end = 0;
-        if (!(function = heddle_find(library, name))) return 0;
-        __builtin_memcpy(entry, &function, sizeof function);
-    }
-    return library != 0;
-}
-
-HEDDLE_RARE int heddle_bind_libc(void) {
-    return heddle_gpu.libc.exit ||
-           heddle_bind_all(heddle_load("libc.so.6", 1), &heddle_gpu.libc,
-                           "malloc realloc free snprintf dprintf fopen fdopen fread fwrite fclose mkstemp mkdir rename remove "
-                           "strchr strtoul strtod getpid exit ");
-}
+HEDDLE_ENTRY struct heddle_gpu heddle_gpu HEDDLE_REMOTE_SYMBOL("state");
 
 /* Whether a driver's call succeeded. If not, it records what could not be done. */
 HEDDLE_RARE int heddle_did(const char *what, long code) {

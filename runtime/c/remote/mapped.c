@@ -22,7 +22,7 @@ HEDDLE_RARE int heddle_can_read(const struct heddle_array *array, const struct h
     }
     if (!heddle_is_readable(first, last + (array->dim[table].is_table ? (long)sizeof address : array->size))) return 0;
     for (i = box->of[d].lo; array->dim[table].is_table && i < box->of[d].hi; i++)
-        if (!heddle_can_read(array, box, d + 1, heddle_step(&array->dim[d], address, i))) return 0;
+        if (!heddle_can_read(array, box, d + 1, heddle_follow(&array->dim[d], address, i))) return 0;
     return 1;
 }
 

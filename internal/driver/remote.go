@@ -4,15 +4,23 @@ import (
 	"slices"
 
 	"heddle/internal/backend/gpu"
+	"heddle/internal/backend/remote"
 	"heddle/internal/ir"
 	"heddle/internal/isl"
 	"heddle/internal/plan"
 )
 
-// Under a device's back end each nest is tried twice: for threads, and then for the device. A region for
-// the device stands around that for threads, which runs whenever it does not.
+// Under a back end for devices or ranks each nest is tried twice: for threads, and then for those. A region for
+// them stands around that for threads, which runs whenever it does not.
 
-// devicePasses are what a nest goes through in the second try.
+// rankPasses and devicePasses are what a nest goes through in the second try.
+var rankPasses = []pass{
+	(*job).admit,
+	(*job).describe,
+	(*job).planForRanks,
+	(*job).place,
+}
+
 var devicePasses = []pass{
 	(*job).admit,
 	(*job).describe,
@@ -44,20 +52,27 @@ func (j *job) planForDevice(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	return nil
 }
 
-// yieldsTo returns the back end of any regions for a device that a region for threads would keep from running.
-func (j *job) yieldsTo(r *candidate) gpu.Dialect {
+func (j *job) planForRanks(r *candidate, _ *isl.Solver) *ir.Obstacle {
+	if r.plans = plan.MakeForRanks(r.model, j.Options.Options, j.machines()); r.plans != nil {
+		return r.plans[0].Loses
+	}
+	return nil
+}
+
+// yieldsTo returns the back end of any regions for devices or ranks that a region for threads would keep from running.
+func (j *job) yieldsTo(r *candidate) remote.Backend {
 	inside := slices.ContainsFunc(r.form.Inlined, func(fn *ir.Func) bool { return fn.Source != "" })
 	for _, other := range j.regions {
 		switch {
-		case other.device == "":
+		case other.remote == "":
 		case other.owns(r.nest.Site) && other.nest.Site.Span.End >= r.nest.Site.Span.End:
 			return ""
 		case r.owns(other.nest.Site) || slices.ContainsFunc(r.form.Inlined, func(fn *ir.Func) bool { return fn.Name == other.fn.Name }):
 			inside = true
 		}
 	}
-	if !inside {
+	if !inside || j.Options.Remote == remote.MPI && !j.Options.IgnoreCost { // ranks seldom gain from the loops within a nest that they cannot take
 		return ""
 	}
-	return j.Options.Device
+	return j.Options.Remote
 }
