@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	nestCount  = flag.Int("nests", 220, "how many nests to generate")
+	nestCount  = flag.Int("nests", 280, "how many nests to generate")
 	firstSeed  = flag.Int("seed", 1, "the seed of the first nest; the others follow it")
 	onlyWay    = flag.String("way", "", "build every nest in this way only")
 	shrinkTime = flag.Duration("shrink", 20*time.Second, "how long to search for a simpler nest, when one fails")
@@ -40,6 +40,7 @@ type way struct {
 const (
 	ignoreCost = "--ignore-cost"
 	onDevice   = "device" // the way that takes the back end of the devices' tests
+	onRanks    = "--backend=mpi " + ignoreCost
 	native     = "-O3 -march=native -ffp-contract=off"
 	// Optimizing takes most of the time, so under clang, which then leaves kernels alone too, this tests plans several times as fast.
 	unoptimized = "-O0 -march=native -ffp-contract=off"
@@ -48,6 +49,17 @@ const (
 		"jammed-rows=3,lane-vectors=1,masked-vectors=1,streamed-lanes=11,streamed-rows=3,revisited-lanes=5,cached-kib=20,strip-kib=1,band-kib=1," +
 		"steps-in-run=3,wave-rows=5,wave-columns=3,rows-in-step=2,strip-terms=19,folded-terms=7,chained-kib=2"
 )
+
+// backend returns what the trace should show.
+func (w way) backend() string {
+	switch {
+	case w.name == onDevice:
+		return backend()
+	case strings.HasPrefix(w.options, onRanks):
+		return "mpi"
+	}
+	return "openmp"
+}
 
 // Batches take these in turn.
 var ways = []way{
@@ -62,6 +74,9 @@ var ways = []way{
 	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
 	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
 	{onDevice, testkit.CC, testkit.Clang, ignoreCost + " " + smallGroups, unoptimized + " -DEXACT_FUNCTIONS"},
+	{"ranks", testkit.CC, testkit.Clang, onRanks, unoptimized},
+	{"ranks-odd-sizes", testkit.CC, testkit.Clang, onRanks + " " + oddSizes, unoptimized},
+	{"ranks-native", testkit.CC, testkit.GCC, onRanks, native},
 }
 
 // TestDifferential builds generated nests with and without heddle, and compares
@@ -157,10 +172,13 @@ func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	return trace, err
 }
 
-// check runs a program on several numbers of threads; or on one device, in little memory, and on two.
+// check runs a program on several numbers of threads or of ranks; or on one device, in little memory, and on two.
 func (b batch) check(program testkit.Program, want testkit.Outcome) (trace testkit.Trace, err error) {
-	if b.way.name != onDevice {
+	switch b.way.backend() {
+	case "openmp":
 		return program.Check(want)
+	case "mpi":
+		return program.CheckOn(want, testkit.Job{Ranks: 7, Threads: 1}, testkit.Job{Ranks: 3, Threads: 2}, testkit.Job{Ranks: 2, Threads: 1})
 	}
 	runs := [][]string{twoDevices, {"HEDDLE_DEVICE_MEMORY=24K"}, nil}
 	if *realBackend != "" {
@@ -232,12 +250,12 @@ func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure er
 		y.failures++
 		return
 	}
-	if w.route != testkit.CC || w.options != ignoreCost && w.name != onDevice {
+	if w.route != testkit.CC || w.options != ignoreCost && w.backend() == "openmp" {
 		return
 	}
 	for _, nest := range nests {
 		y.traced[nest.Shape]++
-		if trace.On(map[bool]string{true: backend(), false: "openmp"}[w.name == onDevice]).Enters(nest.Function()) {
+		if trace.On(w.backend()).Enters(nest.Function()) {
 			y.threaded[nest.Shape]++
 		}
 	}

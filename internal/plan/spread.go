@@ -145,12 +145,11 @@ func (p *planner) measureLoop(step *Spread, s *model.Scope, loop *ir.For, keep f
 	step.Inspects = true
 	measure := p.touch(step, s, []ir.Stmt{with(loop, step.Ends[2], step.Ends[3], loop.Body...)}, keep)
 	step.Measure = append(step.Measure, measure...)
-	if step.Inspects = hasLoop(step.Measure...); !step.Inspects {
-		return nil
-	}
 	// All ranks measure all parts, so all need the starts of a sparse matrix's rows.
 	whole := ir.Bindings{step.Ends[2]: step.Lo, step.Ends[3]: step.Hi}
-	return p.bringEverywhere(s, ir.ReplaceAll(measure[:max(len(measure)-1, 0)], whole.Lookup))
+	before := p.bringEverywhere(s, ir.ReplaceAll(measure[:max(len(measure)-1, 0)], whole.Lookup))
+	step.Inspects = before != nil
+	return before
 }
 
 // bringEverywhere returns the step that lets all ranks run plain statements that store nothing, or nil if they load nothing.

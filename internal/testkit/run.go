@@ -41,6 +41,8 @@ type Region struct {
 
 	BytesMoved      int `json:"bytes_moved"`
 	PeakDeviceBytes int `json:"peak_device_bytes"`
+	RootBytes       int `json:"root_bytes"`
+	RankBytes       int `json:"rank_bytes"`
 }
 
 // Trace is the regions of one run.
@@ -66,6 +68,10 @@ func (t Trace) Enters(function string) bool {
 
 // Run runs the program on so many threads, with any further settings. A signal or a hang is an error; an exit status is not.
 func (p Program) Run(threads int, settings ...string) (Outcome, Trace, error) {
+	return p.run([]string{string(p)}, threads, settings)
+}
+
+func (p Program) run(command []string, threads int, settings []string) (Outcome, Trace, error) {
 	tracePath := string(p) + ".trace"
 	if err := os.RemoveAll(tracePath); err != nil {
 		return Outcome{}, nil, err
@@ -74,7 +80,7 @@ func (p Program) Run(threads int, settings ...string) (Outcome, Trace, error) {
 	env := []string{fmt.Sprint("OMP_NUM_THREADS=", threads), "OMP_WAIT_POLICY=passive", "HEDDLE_TRACE=" + tracePath}
 	// A device's fault must not hide behind the threads, and kernels stay out of the user's cache.
 	env = slices.Concat(env, []string{"HEDDLE_STRICT=1", "HEDDLE_CACHE=", "POCL_CACHE_DIR=" + string(p) + ".pocl"}, settings)
-	outcome, err := execute(programLimit, "", env, string(p))
+	outcome, err := execute(programLimit, "", env, command[0], command[1:]...)
 	if err != nil {
 		return outcome, nil, err
 	}

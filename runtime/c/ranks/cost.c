@@ -5,7 +5,8 @@ enum {
     heddle_fault_picoseconds = 150, /* for each byte that a rank touches first */
     heddle_step_nanoseconds = 3000, /* the bookkeeping */
     heddle_wake_nanoseconds = 500000,
-    heddle_steps_unreviewed = 16
+    heddle_steps_unreviewed = 16,
+    heddle_most_forced_losses = 2000 /* under --ignore-cost, where a million calls of a tiny loop would take many minutes */
 };
 
 /* Times short and long messages between the first rank and the last. */
@@ -30,15 +31,20 @@ HEDDLE_RARE long heddle_time_alone(void) {
 }
 
 /* `bytes` are those of the arrays, there and back. */
-HEDDLE_RARE int heddle_ranks_pay(long bytes) {
+HEDDLE_RARE int heddle_may_gain(long bytes) {
     const struct heddle_cluster *c = &heddle_cluster;
     const struct heddle_forecast *forecast = c->run.forecast;
-    struct heddle_service *service = c->run.service;
     long once = bytes - bytes / c->ranks, again = forecast->dealt_bytes / c->ranks + forecast->copied_bytes;
     long cost = heddle_wake_nanoseconds + heddle_times(once / 1000, c->picoseconds_per_byte + heddle_fault_picoseconds) +
                 heddle_times(again / 1000, c->picoseconds_per_byte) + heddle_times(forecast->steps, c->latency + heddle_step_nanoseconds);
-    if (heddle_time_alone() - heddle_time_alone() / c->ranks <= cost + cost / 2) return 0;
-    return service->skips-- <= 0 || forecast->shared_work / 2 > service->lost_work;
+    return heddle_time_alone() - heddle_time_alone() / c->ranks > cost + cost / 2;
+}
+
+HEDDLE_RARE int heddle_ranks_pay(long bytes) {
+    const struct heddle_forecast *forecast = heddle_cluster.run.forecast;
+    struct heddle_service *service = heddle_cluster.run.service;
+    if (forecast->always) return service->losses < heddle_most_forced_losses || forecast->shared_work / 2 > service->lost_work;
+    return heddle_may_gain(bytes) && (service->skips-- <= 0 || forecast->shared_work / 2 > service->lost_work);
 }
 
 /* Whether the run has lost a good part of what it may, and goes on losing. */
@@ -51,7 +57,7 @@ HEDDLE_RARE int heddle_is_losing(const struct heddle_report *all) {
 /* A region that loses time is tried again, ever more seldom. */
 HEDDLE_RARE void heddle_book_outcome(int lost) {
     struct heddle_service *service = heddle_cluster.run.service;
-    service->losses = lost ? heddle_min(service->losses + 1, 8) : 0;
-    service->skips = lost ? 2L << 2 * service->losses : 0;
-    service->lost_work = heddle_cluster.run.forecast->shared_work;
+    service->losses = lost ? service->losses + 1 : 0;
+    service->skips = lost ? 2L << 2 * heddle_min(service->losses, 8) : 0;
+    service->lost_work = lost ? heddle_max(service->lost_work, heddle_cluster.run.forecast->shared_work) : 0;
 }

@@ -98,7 +98,7 @@ HEDDLE_ENTRY int heddle_ranks_open(struct heddle_team *team, struct heddle_servi
     bytes = heddle_trim_arrays();
     if (heddle_cluster.rank ? !heddle_join_run(heddle_make_mirror())
                             : heddle_ranks_count() < 2 || bytes >= HEDDLE_MOST_BYTES || heddle_traps(run->context.env) ||
-                                  !(forecast->always || heddle_ranks_pay(bytes)) || !heddle_take_in_program_arrays() || !heddle_summon(frame))
+                                  !heddle_ranks_pay(bytes) || !heddle_take_in_program_arrays() || !heddle_summon(frame))
         return heddle_end_ranks_run();
     heddle_open_ledgers();
     run->context.error = heddle_errno_unset;
