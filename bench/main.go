@@ -26,6 +26,7 @@ type options struct {
 	runs     int
 	threads  int
 	timeout  time.Duration
+	seconds  float64 // that a kernel should take on one rank
 }
 
 func main() {
@@ -52,6 +53,9 @@ func run(opts options, out io.Writer) error {
 	}
 	defer os.RemoveAll(w.dir)
 
+	if opts.backend == onRanks {
+		return w.compareRanks(ctx, out)
+	}
 	limits, err := w.measureCeilings(ctx)
 	if err != nil {
 		return err
@@ -79,9 +83,10 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	orders := flags.String("matmul", "", "time only the matrix product, at these comma-separated `ORDERS`")
 	names := flags.String("tools", "heddle,gcc,autopar,polly", "comma-separated `NAMES` of the compilers to compare; gcc always runs")
 	path := flags.String("heddle", "bin/heddle", "the `PATH` of heddle")
-	flags.StringVar(&opts.backend, "backend", onThreads, "heddle's back end: `NAME` is openmp, cuda or opencl")
+	flags.StringVar(&opts.backend, "backend", onThreads, "heddle's back end: `NAME` is openmp, cuda, opencl or mpi")
 	flags.IntVar(&opts.runs, "runs", 3, "take the best of `N` runs")
-	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads")
+	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads, or ranks")
+	flags.Float64Var(&opts.seconds, "seconds", 0, "on ranks, enlarge each program until its kernel takes one rank `N` seconds")
 	flags.DurationVar(&opts.timeout, "timeout", 2*time.Minute, "the limit on one build or run")
 	err := flags.Parse(args)
 	switch {

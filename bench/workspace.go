@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-//go:embed programs ceilings
+//go:embed programs ceilings direct
 var sources embed.FS
 
 // A workspace is a temporary copy of the sources, in which programs are built and run.

@@ -49,6 +49,8 @@ type candidate struct {
 	form  *normalize.Region
 	model *model.Model
 	plans []*plan.Plan
+	// fallback is set if it runs only where a region around it does not.
+	fallback bool
 }
 
 // A pass may stop a nest, with the reason.
@@ -219,7 +221,7 @@ func (j *job) attempt(r *candidate) bool {
 	if r.plans == nil {
 		return false
 	}
-	if !j.inRegion(r) { // otherwise it is only a fallback
+	if r.fallback = j.inRegion(r); !r.fallback && r.remote == "" {
 		j.planned(r)
 	}
 	j.regions = append(j.regions, r)
@@ -244,7 +246,7 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 		if r.form, obstacle = normalize.Nest(in); obstacle != nil {
 			return obstacle
 		}
-		if obstacle = r.form.Uncounted[r.nest.Site]; obstacle != nil {
+		if obstacle := r.form.Uncounted[r.nest.Site]; obstacle != nil && r.remote == "" { // other workers keep their data through any loop
 			return obstacle
 		}
 		var err error

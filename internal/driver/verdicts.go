@@ -133,9 +133,9 @@ func (j *job) stopped(r *candidate, obstacle *ir.Obstacle) {
 	}
 	loop := j.verdicts[site]
 	switch {
-	case r.remote != "" && (r.model == nil || loop == nil): // the try for threads has said why
+	case r.remote != "" && loop == nil:
 		return
-	case r.model == nil:
+	case r.remote == "" && r.model == nil:
 		loop = j.fresh(site)
 	}
 	addNote(loop, reasonFor(site, obstacle))
@@ -179,6 +179,11 @@ func (r *candidate) noteTraffic(loop *report.Loop, subject string) {
 
 // loops returns the verdicts on the loops of the named file, in order.
 func (j *job) loops() (loops []report.Loop) {
+	for _, r := range j.regions { // these speak last, since threads only stand behind them
+		if r.remote != "" && !r.fallback && r.nest.Site.Kind == ir.LoopSite {
+			j.planned(r)
+		}
+	}
 	j.explainSequences()
 	for _, site := range j.file.Sites {
 		if j.verdicts[site] == nil && site.Barred != nil {

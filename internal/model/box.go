@@ -61,9 +61,12 @@ func (m *Model) Temporary(a *Array) bool {
 	return a.IsBuffer() || isObject && (m.facts.Dead[v] || m.isLocal(v))
 }
 
+// ArrayOf returns the array of a place that Accesses has seen, in any iteration.
+func (m *Model) ArrayOf(place *ir.Load) *Array { return m.arrays[arrayKey(place)] }
+
 // Locate returns the array and the subscripts of a place that Accesses has seen.
 func (m *Model) Locate(place *ir.Load) (*Array, []ir.Poly) {
-	return m.arrays[arrayKey(place)], m.subscripts(m.Top, place)
+	return m.ArrayOf(place), m.subscripts(m.Top, place)
 }
 
 // Given returns a scope in which footprints may depend on some further variables, as they do on counters.

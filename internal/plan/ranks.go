@@ -165,7 +165,7 @@ func (p *planner) serialSteps(s *model.Scope, run []ir.Stmt) (out []ir.Stmt) {
 			n++
 		}
 		if row == everything.lo {
-			out = slices.Concat(out, p.bringEverywhere(s, run[:n]), run[:n])
+			out = slices.Concat(out, p.bringEverywhere(s, run[:n], nil), run[:n])
 		} else {
 			step := newSpread(AtHome, span{row, ir.Plus(row, one)}, zero)
 			step.Measure, step.MayStop = p.touch(step, s, run[:n], nil), ir.Has[*ir.Assume](run[:n])

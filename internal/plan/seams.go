@@ -21,7 +21,7 @@ func (t *timeTiles) onRanks(c *code) {
 	c.add(settled(build(func(c *code) {
 		t.eachBlock(c, func(c *code) {
 			clock := ir.Count(t.time.Counter, t.block.lo, t.block.hi, t.clock...)
-			c.add(t.bringEverywhere(t.inside.Parent, []ir.Stmt{clock})...)
+			c.add(t.bringEverywhere(t.inside.Parent, []ir.Stmt{clock}, nil)...)
 			t.readings = t.planner.readings(c, t.stencil, t.block, t.size(stepsInRun))
 			c.add(t.slabStep())
 			c.add(ir.Count(t.time.Counter, t.block.lo, t.block.hi, build(func(c *code) {

@@ -86,7 +86,7 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 	}
 	if p.dealing() && len(v.Folds) > 0 && !p.regroups(loop, v) {
 		h.most = maxRankChunks
-		h.limit = clamp(times(p.ranks.count, ir.Long(chunksPerRank)), h.limit, ir.Long(h.most))
+		h.limit = least(times(p.ranks.count, p.Workers, ir.Long(chunksPerRank)), ir.Long(h.most))
 	}
 	for _, need := range v.Needs {
 		p.Require(need)
@@ -142,12 +142,11 @@ func (h *sharing) chunkSize(c *code, loop *ir.For, all span, order schedule) ir.
 	if !order.wide { // too few for lanes may still be enough for threads
 		grain = ir.Choose(below(n, grain), h.grain(max(order.fewest, 1)), grain)
 	}
-	chunks := h.chunksFor(c, work(with(loop, all.lo, all.hi, loop.Body...)))
-	if h.most > maxChunks {
-		chunks = greatest(chunks, h.ranks.count)
-		chunks = ir.Choose(below(chunks, ir.Long(maxChunks)), chunks, h.limit)
+	chunks := h.limit
+	if h.most == maxChunks { // otherwise each rank needs some, however little work there is
+		chunks = least(h.chunksFor(c, work(with(loop, all.lo, all.hi, loop.Body...))), chunks)
 	}
-	return c.let("size", ir.RoundUp(ir.CeilDiv(n, least(chunks, h.limit)), grain))
+	return c.let("size", ir.RoundUp(ir.CeilDiv(n, chunks), grain))
 }
 
 // run shares some of the chunks into which the iterations are cut.

@@ -8,7 +8,7 @@ import (
 	"heddle/internal/model"
 )
 
-// chunksPerRank keeps many ranks in work, where the number of a loop's chunks changes no result.
+// chunksPerRank is for each of its threads, where the number of a loop's chunks changes no result.
 const chunksPerRank, maxRankChunks = 8, 1 << 14
 
 // regroups reports whether a loop's result depends on its chunks.
@@ -25,14 +25,14 @@ func (h *sharing) onRanks(c *code, s *model.Scope, loop *ir.For, v *depend.Verdi
 		h.private = append(h.private, tally.Object)
 	}
 	h.private = append(h.private, v.Scratch...)
-	c.add(h.measureLoop(step, s, loop, func(a *model.Array) bool { return !slices.Contains(h.private, a.Object) })...)
+	c.add(h.measureLoop(step, s, loop, func(a *model.Access) bool { return !slices.Contains(h.private, a.Array.Object) })...)
 	// The first or last chunk works on the original of what the others have copies of.
-	originals := func(end ir.Expr, keep func(*model.Array) bool) []ir.Stmt {
+	originals := func(end ir.Expr, keep func(*model.Access) bool) []ir.Stmt {
 		return ir.When(end, h.touch(newSpread(AtHome, piece, zero), s, []ir.Stmt{with(loop, h.bounds.lo, h.bounds.hi, loop.Body...)}, keep))
 	}
-	tallied := func(a *model.Array) bool { return slices.Contains(h.private[:len(v.Tallies)], a.Object) }
+	tallied := func(a *model.Access) bool { return slices.Contains(h.private[:len(v.Tallies)], a.Array.Object) }
 	step.Measure = slices.Concat(step.Measure, originals(ir.Apply(ir.Eq, piece.lo, h.bounds.lo), tallied),
-		originals(ir.Apply(ir.Eq, piece.hi, h.bounds.hi), func(a *model.Array) bool { return slices.Contains(v.Scratch, a.Object) }))
+		originals(ir.Apply(ir.Eq, piece.hi, h.bounds.hi), func(a *model.Access) bool { return slices.Contains(v.Scratch, a.Array.Object) }))
 	weight := h.dealt(s, loop, loop.Counter, step.Deal, plainSpeed)
 	weight.private = h.private
 	if len(v.Folds)+len(v.Tallies) == 0 {

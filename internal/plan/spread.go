@@ -119,10 +119,11 @@ func narrowed(list []ir.Stmt, counter *ir.Var, to span) []ir.Stmt {
 	})
 }
 
-// touch returns the part of a step's measure that stands for plain statements. If keep is set, it picks among the arrays.
-func (p *planner) touch(step *Spread, s *model.Scope, plain []ir.Stmt, keep func(*model.Array) bool) []ir.Stmt {
+// touch returns the part of a step's measure that stands for plain statements. If keep is set, it picks among their accesses.
+// Their places must be ones that the model has seen in whole loops, since it guesses from those where a row ends.
+func (p *planner) touch(step *Spread, s *model.Scope, plain []ir.Stmt, keep func(*model.Access) bool) []ir.Stmt {
 	s, accesses := p.Outside(s, plain)
-	if accesses = slices.DeleteFunc(accesses, func(a *model.Access) bool { return keep != nil && !keep(a.Array) }); len(accesses) == 0 {
+	if accesses = slices.DeleteFunc(accesses, func(a *model.Access) bool { return keep != nil && !keep(a) }); len(accesses) == 0 {
 		return nil
 	}
 	setup, uses := p.UsesByPlace(s, accesses, step.Inspects)
@@ -141,21 +142,25 @@ func wraps(subscript ir.Poly) bool {
 }
 
 // measureLoop adds to a step's measure what its piece of a loop touches. It returns what must run before the step.
-func (p *planner) measureLoop(step *Spread, s *model.Scope, loop *ir.For, keep func(*model.Array) bool) []ir.Stmt {
+func (p *planner) measureLoop(step *Spread, s *model.Scope, loop *ir.For, keep func(*model.Access) bool) []ir.Stmt {
 	step.Inspects = true
 	measure := p.touch(step, s, []ir.Stmt{with(loop, step.Ends[2], step.Ends[3], loop.Body...)}, keep)
 	step.Measure = append(step.Measure, measure...)
 	// All ranks measure all parts, so all need the starts of a sparse matrix's rows.
-	whole := ir.Bindings{step.Ends[2]: step.Lo, step.Ends[3]: step.Hi}
-	before := p.bringEverywhere(s, ir.ReplaceAll(measure[:max(len(measure)-1, 0)], whole.Lookup))
-	step.Inspects = before != nil
-	return before
+	inspected := map[*model.Array]bool{}
+	for e := range ir.Exprs(measure) {
+		if place, ok := e.(*ir.Load); ok {
+			inspected[p.ArrayOf(place)] = true
+		}
+	}
+	step.Inspects = len(inspected) > 0
+	return p.bringEverywhere(s, []ir.Stmt{with(loop, step.Lo, step.Hi, loop.Body...)}, func(a *model.Access) bool { return inspected[a.Array] })
 }
 
-// bringEverywhere returns the step that lets all ranks run plain statements that store nothing, or nil if they load nothing.
-func (p *planner) bringEverywhere(s *model.Scope, plain []ir.Stmt) []ir.Stmt {
+// bringEverywhere returns the step that lets all ranks make the loads of plain statements, or nil if there are none. keep is as for touch.
+func (p *planner) bringEverywhere(s *model.Scope, plain []ir.Stmt, keep func(*model.Access) bool) []ir.Stmt {
 	step := newSpread(Everywhere, span{zero, one}, zero)
-	if step.Measure = p.touch(step, s, plain, nil); step.Measure == nil {
+	if step.Measure = p.touch(step, s, plain, keep); step.Measure == nil {
 		return nil
 	}
 	return []ir.Stmt{step, &burden{steps: one}}
@@ -163,7 +168,7 @@ func (p *planner) bringEverywhere(s *model.Scope, plain []ir.Stmt) []ir.Stmt {
 
 // onAllRanks returns plain statements that store nothing, after the step that they need.
 func (p *planner) onAllRanks(s *model.Scope, plain ...ir.Stmt) []ir.Stmt {
-	return append(p.bringEverywhere(s, plain), settled(plain))
+	return append(p.bringEverywhere(s, plain, nil), settled(plain))
 }
 
 // settled is statements that all ranks run, and whose data has been seen to.

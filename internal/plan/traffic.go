@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -277,7 +278,7 @@ func (p *planner) weighRanks(body []ir.Stmt, summon *Summon) {
 func formula(dealt, copied ir.Poly) string {
 	var parts []string
 	for n, p := range []ir.Poly{dealt, copied} {
-		if text := leadingTerms(p); text != "" {
+		if text := leadingTerms(smoothed(p)); text != "" {
 			parts = append(parts, fmt.Sprintf([]string{"(%s) × (P - 1) / P", "(%s) × (P - 1)"}[n], text))
 		}
 	}
@@ -306,11 +307,35 @@ func leadingTerms(p ir.Poly) string {
 	return strings.Join(terms, " + ")
 }
 
-func describeSize(e ir.Expr) string {
-	if b, _ := e.(*ir.Binary); b != nil && b.Op == ir.Shr && ir.Is(b.Y, 1) {
-		e = ir.Apply(ir.Div, b.X, ir.Long(2))
+// smoothed returns a polynomial as it is for large sizes, where nothing is clamped and division is exact.
+func smoothed(p ir.Poly) (smooth ir.Poly) {
+	for _, term := range p {
+		product, divisor := ir.NewTerm(term.Coef), int64(1)
+		for _, f := range term.Factors {
+			factor := ir.NewTerm(1, f)
+			if b, ok := f.(*ir.Binary); ok {
+				switch by, constant := ir.IntValue(b.Y); {
+				case !constant:
+				case b.Op == ir.Max:
+					factor = smoothed(ir.PolyOf(b.X, nil))
+				case b.Op == ir.Shr && by == 1 && term.Coef%(2*divisor) == 0:
+					factor, divisor = smoothed(ir.PolyOf(b.X, nil)), 2*divisor
+				case (b.Op == ir.FloorDiv || b.Op == ir.Div) && by > 0 && term.Coef%(by*divisor) == 0:
+					factor, divisor = smoothed(ir.PolyOf(b.X, nil)), by*divisor
+				}
+			}
+			product = product.Mul(factor)
+		}
+		quotient, _ := product.Divide(ir.NewTerm(divisor))
+		smooth = smooth.Add(quotient)
 	}
-	if text := ir.Describe(e); !strings.Contains(text, " ") {
+	return smooth
+}
+
+var plainName = regexp.MustCompile(`^[\w.>-]+$|^\w+\([^()]*\)$`)
+
+func describeSize(e ir.Expr) string {
+	if text := ir.Describe(e); plainName.MatchString(text) {
 		return text
 	}
 	return "(" + ir.Describe(e) + ")"

@@ -22,14 +22,10 @@ type Job struct {
 
 // Launch runs the program as a job.
 func (p Program) Launch(job Job) (Outcome, Trace, error) {
-	settings := slices.Concat(LocalMPI, job.Settings)
-	if job.Threads == 0 {
-		settings = append(settings, "OMP_NUM_THREADS=")
-	}
 	if job.Launcher == "" {
 		job.Launcher = "mpirun"
 	}
-	return p.run(append([]string{job.Launcher, "-n", strconv.Itoa(job.Ranks), string(p)}, job.Args...), job.Threads, settings)
+	return p.run(append([]string{job.Launcher, "-n", strconv.Itoa(job.Ranks), string(p)}, job.Args...), job.Threads, slices.Concat(LocalMPI, job.Settings))
 }
 
 // CheckOn runs the program as each of the jobs, compares each outcome with want, and returns the trace of the last.

@@ -77,7 +77,10 @@ func (p Program) run(command []string, threads int, settings []string) (Outcome,
 		return Outcome{}, nil, err
 	}
 	// Tests run more threads than there are cores, where spinning at a barrier is very slow.
-	env := []string{fmt.Sprint("OMP_NUM_THREADS=", threads), "OMP_WAIT_POLICY=passive", "HEDDLE_TRACE=" + tracePath}
+	env := []string{"OMP_WAIT_POLICY=passive", "HEDDLE_TRACE=" + tracePath}
+	if threads > 0 {
+		env = append(env, fmt.Sprint("OMP_NUM_THREADS=", threads))
+	}
 	// A device's fault must not hide behind the threads, and kernels stay out of the user's cache.
 	env = slices.Concat(env, []string{"HEDDLE_STRICT=1", "HEDDLE_CACHE=", "POCL_CACHE_DIR=" + string(p) + ".pocl"}, settings)
 	outcome, err := execute(programLimit, "", env, command[0], command[1:]...)
