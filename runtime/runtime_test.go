@@ -17,6 +17,7 @@ func TestCompilesAsC89(t *testing.T) {
 			strict := []string{"-std=c89", "-pedantic", "-Wshadow", "-Wconversion", "-Wstrict-prototypes", "-S"}
 			compile(t, compiler, append(strict, paste(t, runtime.Team()))...)
 			compile(t, compiler, append(strict, paste(t, runtime.Plain()))...)
+			compile(t, compiler, append(strict, paste(t, runtime.Team()+runtime.Kernel+runtime.Ranks()))...)
 			for _, driver := range []string{"cuda", "opencl"} {
 				compile(t, compiler, append(strict, paste(t, runtime.DeviceLister(driver)))...)
 			}

@@ -162,6 +162,14 @@ func TestCostlyWorkStaysOnRankZero(t *testing.T) {
 	}
 }
 
+// Whichever way the clock decides, each iteration must run once.
+func TestTrialOnRankZero(t *testing.T) {
+	t.Parallel()
+	build := rankBuild("ranks/doubtful")
+	build.Options = build.Options[:1]
+	offload(t, build, testkit.CC).onJobs(rankCounts[2:]...)
+}
+
 func TestMPICH(t *testing.T) {
 	testkit.Need(t, "mpicc.mpich")
 	t.Setenv("HEDDLE_MPICC", "mpicc.mpich")

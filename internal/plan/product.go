@@ -249,7 +249,7 @@ func (p *planner) dealProduct(c *code, s *model.Scope, nest *ir.For, b *blocking
 	if at := slices.IndexFunc(b.batch, func(l *ir.For) bool { return ir.Uses(subs[0].Expr(), l.Counter) }); at >= 0 {
 		axis = b.batch[at]
 	}
-	step := p.spreadOver(s, nest, axis, c.span(span{axis.Lo, axis.Hi}))
+	step := p.spreadOver(s, nest, axis, c.span(span{axis.Lo, axis.Hi}), productSpeed)
 	step.Grain, step.Undivided = p.grain(b.height), true
 	plain := narrowed([]ir.Stmt{nest}, axis.Counter, step.piece())
 	step.Measure = p.touch(step, s, plain, nil)
@@ -261,7 +261,7 @@ func (p *planner) dealProduct(c *code, s *model.Scope, nest *ir.For, b *blocking
 		own.batch[slices.Index(b.batch, axis)] = piece
 	}
 	step.Body = build(func(c *code) { p.shareTiles(c, &part, work(plain...)) })
-	c.add(step, p.dealt(s, nest, axis.Counter, step.Deal, blockedSpeed))
+	c.add(step, p.dealt(s, nest, axis.Counter, step.Deal, productSpeed))
 }
 
 // mostColumns bounds the columns of a product, throughout the region if it can.

@@ -32,8 +32,8 @@ func (t *timeTiles) onRanks(c *code) {
 }
 
 // newStep returns a step over the grid's rows, and 1 for each end of a part that has a neighbour.
-func (t *timeTiles) newStep() (step *Spread, seams [2]ir.Expr) {
-	step = newSpread(InBlocks, t.grid[0], midpoint(t.time).In(work(t.time.Body...)))
+func (t *timeTiles) newStep(work ir.Expr) (step *Spread, seams [2]ir.Expr) {
+	step = newSpread(InBlocks, t.grid[0], work)
 	step.Grain, step.FixedParts = times(t.steps, ir.Long(2*t.lag)), true
 	if t.ring != nil {
 		return step, [2]ir.Expr{one, one}
@@ -54,8 +54,11 @@ func (t *timeTiles) measureStage(c *code, step *Spread, k int, rows span) {
 	})
 }
 
+// stepWork estimates one step of time.
+func (t *timeTiles) stepWork() ir.Expr { return midpoint(t.time).In(work(t.time.Body...)) }
+
 func (t *timeTiles) slabStep() *Spread {
-	step, seams := t.newStep()
+	step, seams := t.newStep(ir.Apply(ir.Times, over(t.stepWork(), ir.Long(stencilSpeed)), lengthOf(t.block)))
 	part := step.part()
 	step.Undivided = true
 	step.Body = build(func(c *code) {
@@ -72,7 +75,7 @@ func (t *timeTiles) slabStep() *Spread {
 
 // seamStep runs one stage on the rows that the slabs left out.
 func (t *timeTiles) seamStep(c *code, stage ir.Expr) {
-	step, seams := t.newStep()
+	step, seams := t.newStep(zero)
 	part, delay := step.part(), zero
 	for k, own := range t.stages {
 		delay = ir.Choose(ir.Apply(ir.Eq, stage, ir.Long(k)), ir.Long(own.delay), delay)
@@ -95,7 +98,7 @@ func (t *timeTiles) seamStep(c *code, stage ir.Expr) {
 		})
 	})
 	step.Body = build(func(c *code) {
-		rowWork := over(step.Work, times(lengthOf(t.grid[0]), ir.Long(len(t.stages))))
+		rowWork := over(t.stepWork(), times(lengthOf(t.grid[0]), ir.Long(len(t.stages))))
 		each := c.let("each", clamp(t.chunksFor(c, ir.Apply(ir.Times, rowWork, behind)), one, behind))
 		t.chunks(c, times(each, ir.Long(2)), false, func(c *code, n ir.Expr) {
 			cut := func(n ir.Expr) ir.Expr { return over(times(behind, n), each) }

@@ -18,7 +18,7 @@ func (p *planner) regroups(loop *ir.For, v *depend.Verdict) bool {
 
 // onRanks deals a shared loop. Chunks that have results are those that threads alone would cut, and any others are cut from each piece.
 func (h *sharing) onRanks(c *code, s *model.Scope, loop *ir.For, v *depend.Verdict, order schedule) {
-	step := h.spreadOver(s, loop, loop, h.bounds)
+	step := h.spreadOver(s, loop, loop, h.bounds, plainSpeed)
 	step.Grain, step.MayStop = h.grain(order.grain), ir.Has[*ir.Assume](loop.Body)
 	piece := step.piece()
 	for _, tally := range v.Tallies {

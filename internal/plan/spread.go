@@ -33,7 +33,9 @@ type (
 		Lo, Hi ir.Expr
 		// AllLo and AllHi hold the iterations of all its runs.
 		AllLo, AllHi ir.Expr
-		Grain, Work  ir.Expr
+		Grain        ir.Expr
+		// Work is this run's part of the forecast's, or 0 if the ranks do not share it.
+		Work ir.Expr
 		// Ends are those of a part, and then those of the piece of it that is at hand.
 		Ends [4]*ir.Var
 		// Measure says with Touch statements what Body does.
@@ -77,9 +79,10 @@ func newSpread(deal Deal, own span, work ir.Expr) *Spread {
 	return step
 }
 
-// spreadOver returns a step for a loop of a nest, whose bounds have the given values. The scope is the nest's.
-func (p *planner) spreadOver(s *model.Scope, nest, axis *ir.For, own span) *Spread {
-	step := newSpread(InBlocks, own, work(nest))
+// spreadOver returns a step for a loop of a nest, whose bounds have the given values. The scope is the nest's,
+// and the speed is as a burden has it.
+func (p *planner) spreadOver(s *model.Scope, nest, axis *ir.For, own span, speed int) *Spread {
+	step := newSpread(InBlocks, own, over(work(nest), ir.Long(speed)))
 	slanted := func(loop *ir.For, counter *ir.Var) bool {
 		return !ir.Risky(trips(loop)) && ir.Uses(trips(loop), counter) && !isStrip(loop)
 	}

@@ -35,8 +35,9 @@ type burden struct {
 func (b *burden) Map(exprMap, func([]ir.Stmt) []ir.Stmt) ir.Stmt { return b }
 
 const (
-	plainSpeed, stencilSpeed = 2, 4
-	leastRankWork            = 5_000_000 // most of a millisecond, which it takes to wake the ranks
+	// Rank 0 can time a slice of a plain loop before it sends anything, but not of the others, so their speeds are the highest likely.
+	plainSpeed, stencilSpeed, productSpeed = 2, 8, 64
+	leastRankWork                          = 5_000_000 // most of a millisecond, which it takes to wake the ranks
 )
 
 // placing is a neighbourhood of accesses in one step.

@@ -16,6 +16,9 @@ type tiles struct {
 	plain func(rows, columns span) ir.Stmt
 }
 
+// stepsPerWave is what a wave costs, with its wait for the slowest rank, in steps of other kinds.
+const stepsPerWave = 8
+
 // waves runs each tile after those above it and to its left. Ranks take the rows in turn, and wait only for the tiles that they read.
 func (p *planner) waves(c *code, s *model.Scope, t tiles) {
 	rows, columns := c.let("rows", t.rows), c.let("columns", t.columns)
@@ -37,7 +40,7 @@ func (p *planner) waves(c *code, s *model.Scope, t tiles) {
 				run(c, diagonal)
 				return
 			}
-			step := newSpread(InTurns, diagonal, zero)
+			step := newSpread(InTurns, diagonal, ir.Apply(ir.Times, over(work(t.nest), times(times(rows, columns), ir.Long(t.speed))), lengthOf(diagonal)))
 			step.AllLo, step.AllHi, step.Grain = zero, rows, p.Workers
 			step.Body = build(func(c *code) { run(c, step.piece()) })
 			step.Measure = build(func(c *code) {
@@ -49,7 +52,7 @@ func (p *planner) waves(c *code, s *model.Scope, t tiles) {
 		c.add(waves)
 	})
 	if weight != nil {
-		weight.steps = over(greatest(p.typicalTrips(s, t.nest), one), ir.Long(p.size(waveRows)/2+1))
+		weight.steps = over(greatest(p.typicalTrips(s, t.nest), one), ir.Long(p.size(waveRows)/(2*stepsPerWave)+1))
 		c.add(weight)
 	}
 }

@@ -161,7 +161,7 @@ func (r *Region) Service(vars []*ir.Var) {
 	}
 	p.Line("};")
 	p.Line("static int %s_serve(const void *shared);", r.service)
-	p.Line("static struct heddle_service %[1]s = {0, %[1]s_serve, sizeof(struct %[1]s), 0, 0, 0, 0, 0};", r.service)
+	p.Line("static struct heddle_service %[1]s = {0, %[1]s_serve, sizeof(struct %[1]s), 0, 0, 0, 0, 0, 0};", r.service)
 	r.Add(p.String())
 }
 

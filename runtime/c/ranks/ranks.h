@@ -13,7 +13,7 @@ struct heddle_service {
 
     /* The rest is the runtime's; it starts as zeros. */
     struct heddle_service *next;
-    int listed;
+    int listed, has_gained;
     long losses, skips, lost_work; /* runs in a row that lost time; calls still to keep away; the work of the last */
 };
 
@@ -57,7 +57,7 @@ struct heddle_step {
     enum heddle_deal deal;
     int flags;
     struct heddle_range own, all; /* its iterations; those of all its runs */
-    long grain, work;
+    long grain, work;             /* `work` is this run's part of the forecast's */
     char *carried; /* afterwards all ranks have what the last part left here */
     long carried_bytes;
     heddle_piece_function *run, *measure; /* `measure` calls heddle_ranks_touch */

@@ -34,14 +34,23 @@ HEDDLE_RARE long heddle_trim_arrays(void) {
     return bytes;
 }
 
-HEDDLE_RARE int heddle_take_in_program_arrays(void) {
+HEDDLE_RARE int heddle_reserve_twins(void) {
     const struct heddle_run *run = &heddle_cluster.run;
     long a;
     for (a = 0; a < run->array_count; a++) {
         struct heddle_array *array = &run->arrays[a];
         long bytes = heddle_array_bytes(array, &array->whole.touched);
-        if (bytes && (!heddle_can_read_all(array) || (heddle_needs_twin(array) && !(array->twin = heddle_reserve(bytes))))) return 0;
+        if (bytes && heddle_needs_twin(array) && !(array->twin = heddle_reserve(bytes))) return 0;
     }
+    return 1;
+}
+
+/* Rank 0 asks this before it sends any of the program's memory. It can take a twentieth of the time that sending does. */
+HEDDLE_RARE int heddle_can_send_arrays(void) {
+    const struct heddle_run *run = &heddle_cluster.run;
+    long a;
+    for (a = 0; a < run->array_count; a++)
+        if (heddle_array_bytes(&run->arrays[a], &run->arrays[a].whole.touched) && !heddle_can_read_all(&run->arrays[a])) return 0;
     return 1;
 }
 
@@ -60,9 +69,12 @@ HEDDLE_RARE int heddle_end_ranks_run(void) {
 
 /* Returns whether all ranks can take part. */
 HEDDLE_RARE int heddle_join_run(int can) {
+    struct heddle_report all;
     heddle_cluster.joined = 1;
     heddle_cluster.run.report.failed = !can;
-    return !heddle_confer().failed;
+    all = heddle_confer();
+    if (!all.failed) heddle_cluster.run.trial_left = heddle_trial_work(&all);
+    return !all.failed;
 }
 
 HEDDLE_RARE int heddle_summon(const void *frame) {
@@ -98,7 +110,8 @@ HEDDLE_ENTRY int heddle_ranks_open(struct heddle_team *team, struct heddle_servi
     bytes = heddle_trim_arrays();
     if (heddle_cluster.rank ? !heddle_join_run(heddle_make_mirror())
                             : heddle_ranks_count() < 2 || bytes >= HEDDLE_MOST_BYTES || heddle_traps(run->context.env) ||
-                                  !heddle_ranks_pay(bytes) || !heddle_take_in_program_arrays() || !heddle_summon(frame))
+                                  !heddle_ranks_pay(bytes) || !(heddle_trial_work(&run->report) || heddle_can_send_arrays()) ||
+                                  !heddle_reserve_twins() || !heddle_summon(frame))
         return heddle_end_ranks_run();
     heddle_open_ledgers();
     run->context.error = heddle_errno_unset;
@@ -119,6 +132,7 @@ HEDDLE_RARE void heddle_dismiss(long flags) {
     c->run.report.error = all.error;
     c->run.context.env.flags = all.float_flags;
     heddle_book_outcome(c->run.alone || all.elapsed > all.busy);
+    if (c->run.trial_left) return; /* all has run on rank 0 */
     team->way = heddle_ran_mpi;
     team->bytes_moved = all.received;
     team->device_bytes = all.resident;
@@ -129,26 +143,65 @@ HEDDLE_RARE void heddle_dismiss(long flags) {
 /* Lets rank 0 finish a run alone, if it loses time. */
 HEDDLE_RARE void heddle_review(void) {
     struct heddle_run *run = &heddle_cluster.run;
-    struct heddle_report all;
-    run->report.expected = heddle_time_alone();
-    all = heddle_confer();
+    struct heddle_report all = heddle_confer();
     run->alone = heddle_is_losing(&all);
     run->reviewed = all;
     run->next_review = run->steps + heddle_steps_unreviewed + run->steps / 4;
     if (run->alone) heddle_dismiss(0);
 }
 
-HEDDLE_ENTRY int heddle_ranks_step(const struct heddle_step *step) {
+/* Lets rank 0 say whether the others are to get work. With `decides` the trial ends; otherwise they only need some data. */
+HEDDLE_RARE void heddle_review_trial(int decides) {
+    struct heddle_run *run = &heddle_cluster.run;
+    heddle_take_state(__LONG_MAX__);
+    if (decides) heddle_learn_from_trial();
+    if (!heddle_cluster.rank) run->report.failed = (decides && !heddle_gains(&run->report)) || !(run->may_send || heddle_can_send_arrays());
+    run->alone = heddle_confer().failed != 0;
+    run->report.failed = 0;
+    run->may_send = 1;
+    if (run->alone) heddle_dismiss(0);
+    if (run->alone || decides) run->trial_left = 0;
+    heddle_restore(&run->context);
+}
+
+static int heddle_take_step(const struct heddle_step *step) {
     struct heddle_run *run = &heddle_cluster.run;
     if (step->own.lo >= step->own.hi) return 1;
     heddle_take_state(__LONG_MAX__);
-    if (!run->alone && run->steps >= run->next_review) heddle_review();
+    if (!run->alone && !run->trial_left && run->steps >= run->next_review) heddle_review();
     if (run->alone && heddle_cluster.rank) return heddle_end_ranks_run();
     if (run->alone) heddle_run_alone(step);
     else heddle_run_spread(step);
     if (step->flags & heddle_may_stop && (run->alone ? run->report : heddle_confer()).failed) return heddle_end_ranks_run();
     heddle_restore(&run->context);
     return 1;
+}
+
+/* Has rank 0 run as much of a step as is left of the trial. If that ends it, the clock decides where the rest runs. */
+HEDDLE_RARE int heddle_try_step(const struct heddle_step *step) {
+    struct heddle_run *run = &heddle_cluster.run;
+    struct heddle_step head = *step, tail = *step;
+    long units = heddle_units_in(step->own, step->grain), shares = step->work / run->trial_left;
+    if (shares > 2) {
+        int can_slice = step->deal == heddle_in_blocks && !(step->flags & (heddle_fixed_parts | heddle_undivided)) && 4 * units >= shares;
+        head.own.hi = step->own.lo + (can_slice ? heddle_max(units / shares, 1) * step->grain : 0);
+        head.own.hi = heddle_min(head.own.hi, step->own.hi);
+        head.work = step->work / heddle_length_of(step->own) * heddle_length_of(head.own);
+    }
+    if (!step->run) {
+        if (!run->may_send) heddle_review_trial(0);
+        return heddle_take_step(step);
+    }
+    tail.own.lo = head.own.hi;
+    if (!heddle_take_step(&head)) return 0;
+    run->tried += head.work;
+    if (shares) heddle_review_trial(1);
+    else run->trial_left -= head.work;
+    return run->alone && heddle_cluster.rank ? heddle_end_ranks_run() : heddle_take_step(&tail);
+}
+
+HEDDLE_ENTRY int heddle_ranks_step(const struct heddle_step *step) {
+    return heddle_cluster.run.trial_left && step->own.lo < step->own.hi ? heddle_try_step(step) : heddle_take_step(step);
 }
 
 HEDDLE_ENTRY int heddle_ranks_close(void) {

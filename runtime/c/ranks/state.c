@@ -79,7 +79,8 @@ struct heddle_survey {
 /* What each rank tells all the others. */
 struct heddle_report {
     long failed;
-    long busy, elapsed, expected; /* nanoseconds: in parts; in all; that the whole run would take this rank alone */
+    long busy, elapsed;           /* nanoseconds: in parts; in all */
+    long expected, cost;          /* rank 0's estimates: that it would take alone; that messages take */
     long sent, received, resident;
     long error_step, error_from, error; /* the last value of errno, and the iterations that set it */
     unsigned long float_flags;
@@ -97,6 +98,8 @@ struct heddle_run {
     int callers_error;
     int alone; /* rank 0 has taken the rest of it back */
     long start, steps, next_review;
+    int may_send;           /* in a trial: the arrays are known to be readable */
+    long trial_left, tried; /* the work that rank 0 is still to time, and that it has */
     struct heddle_report report, reviewed; /* this rank's; the sum of all at the last review */
 
     struct heddle_layout layouts[heddle_most_layouts], heaviest;

@@ -65,12 +65,17 @@ static void heddle_run_parts(const struct heddle_step *step) {
     if (step->carried_bytes) heddle_pass_on(heddle_broadcast, step->carried, step->carried_bytes, last->rank);
 }
 
-static void heddle_run_spread(const struct heddle_step *step) {
+static void heddle_keep_parts_home(void) {
     long i;
+    for (i = 0; i < heddle_cluster.parts.count; i++) heddle_cluster.parts.of[i].rank = 0;
+}
+
+static void heddle_run_spread(const struct heddle_step *step) {
     heddle_deal_step(step);
+    if (heddle_cluster.run.trial_left && step->run) heddle_keep_parts_home();
     heddle_survey_parts(step);
     if (heddle_writes_collide()) {
-        for (i = 0; i < heddle_cluster.parts.count; i++) heddle_cluster.parts.of[i].rank = 0;
+        heddle_keep_parts_home();
         heddle_survey_parts(step);
     }
     heddle_share_common();

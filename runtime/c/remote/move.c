@@ -67,6 +67,24 @@ HEDDLE_INLINE char *heddle_follow(const struct heddle_dim *dim, char *address, l
     return address;
 }
 
+/* Copies single elements that lie apart in the array, as the fields of structs and the cells of a column do. */
+HEDDLE_INLINE void heddle_copy_apart(char *to, long to_stride, const char *from, long from_stride, long count, unsigned long size) {
+    for (; count--; to += to_stride, from += from_stride) __builtin_memcpy(to, from, size);
+}
+
+/* Moves so many subscripts of the last dimension that is walked, if it has such elements. The first is at `host` and `at`. */
+HEDDLE_INLINE int heddle_move_apart(const struct heddle_move *m, long d, char *host, long at, long count) {
+    long size = m->array->size, stride = m->array->dim[d].stride;
+    char *packed = m->packed + (at - m->window.lo) * size;
+    if (d + 1 != m->run_dim || m->run != 1 || m->pitch[d] != 1 || m->array->dim[d].is_table || (size != 8 && size != 4)) return 0;
+    if (m->kind == heddle_gather && size == 8) heddle_copy_apart(packed, 8, host, stride, count, 8);
+    else if (m->kind == heddle_gather) heddle_copy_apart(packed, 4, host, stride, count, 4);
+    else if (m->kind == heddle_scatter && size == 8) heddle_copy_apart(host, stride, packed, 8, count, 8);
+    else if (m->kind == heddle_scatter) heddle_copy_apart(host, stride, packed, 4, count, 4);
+    else return 0;
+    return 1;
+}
+
 static void heddle_walk(struct heddle_move *m, struct heddle_range window, long d, char *host, long at, long twin_at) {
     long lo, i, end, twin_lo;
     if (d == m->run_dim) {
@@ -76,7 +94,10 @@ static void heddle_walk(struct heddle_move *m, struct heddle_range window, long 
     lo = m->layout->of[d].lo;
     twin_lo = m->array->whole.touched.of[d].lo;
     end = heddle_min(m->box->of[d].hi, lo + (window.hi - at + m->pitch[d] - 1) / m->pitch[d]);
-    for (i = heddle_max(m->box->of[d].lo, lo + (window.lo - at) / m->pitch[d]); i < end; i++)
+    i = heddle_max(m->box->of[d].lo, lo + (window.lo - at) / m->pitch[d]);
+    if (i >= end || heddle_move_apart(m, d, host + i * m->array->dim[d].stride + m->array->dim[d].offset + m->host_shift, at + i - lo + m->shift, end - i))
+        return;
+    for (; i < end; i++)
         heddle_walk(m, window, d + 1, heddle_follow(&m->array->dim[d], host, i), at + (i - lo) * m->pitch[d],
                     twin_at + (i - twin_lo) * m->twin_pitch[d]);
 }
