@@ -57,7 +57,7 @@ func Device(driver string) string {
 
 // Ranks returns the runtime for MPI.
 func Ranks() string {
-	return remote("ranks/", "ranks.h state.c mpi.c boxes.c mirror.c messages.c ledger.c deal.c survey.c step.c cost.c run.c start.c")
+	return remote("ranks/", "ranks.h state.c mpi.c boxes.c mirror.c messages.c ledger.c deal.c survey.c step.c cost.c warm.c run.c start.c")
 }
 
 // DeviceLister returns a whole program that lists a driver's devices. If it finds none, it may say why on standard error.

@@ -53,10 +53,15 @@ func (j *job) planForDevice(r *candidate, _ *isl.Solver) *ir.Obstacle {
 }
 
 func (j *job) planForRanks(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	if r.plans = plan.MakeForRanks(r.model, j.Options.Options, j.machines()); r.plans != nil {
-		return r.plans[0].Loses
+	if r.plans = plan.MakeForRanks(r.model, j.Options.Options, j.machines()); r.plans == nil {
+		return nil
 	}
-	return nil
+	for _, threads := range j.regions {
+		if threads.remote == "" && r.owns(threads.nest.Site) && !j.Options.IgnoreCost {
+			r.plans[0].Outdo(threads.plans[0])
+		}
+	}
+	return r.plans[0].Loses
 }
 
 // yieldsTo returns the back end of any regions for devices or ranks that a region for threads would keep from running.

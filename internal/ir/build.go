@@ -1,6 +1,9 @@
 package ir
 
-import "cmp"
+import (
+	"cmp"
+	"math"
+)
 
 // The constructors in this file fold integer constants. They never touch
 // floating-point arithmetic.
@@ -114,8 +117,7 @@ func evaluate(op Op, x, y int64, t Type) (int64, bool) {
 		return x + y, true
 	case op == Sub:
 		return x - y, true
-	case op == Mul, op == Times && max(x, -x) < 1<<40 && max(y, -y) < 1<<16,
-		op == Times && max(x, -x, y, -y) < 1<<28:
+	case op == Mul, op == Times && math.Abs(float64(x)*float64(y)) < 1<<55:
 		return x * y, true
 	case op == And:
 		return x & y, true

@@ -255,3 +255,14 @@ func (p *planner) dealt(s *model.Scope, nest *ir.For, axis *ir.Var, deal Deal, s
 	p.note(nest, "ranks", "the values of '%s' are dealt to the ranks %s", axis.Name, how)
 	return &burden{scope: s, nest: []ir.Stmt{nest}, axis: axis, speed: speed, steps: one}
 }
+
+// Outdo keeps a plan for ranks to jobs in which it can beat the plan for threads.
+func (p *Plan) Outdo(threads *Plan) {
+	const leastRanksOverChain = 4 // ranks read a matrix twice where a chain reads it once
+	for _, notes := range threads.Notes {
+		if p.Loses == nil && slices.ContainsFunc(notes, func(n Note) bool { return n.Code == "chain" }) {
+			p.Worth = ir.All(p.Worth, atMost(ir.Long(leastRanksOverChain), RankCount))
+			return
+		}
+	}
+}

@@ -264,13 +264,17 @@ func (p *planner) weighRanks(body []ir.Stmt, summon *Summon) {
 	summon.Forecast = Forecast{t.work, t.steps, t.guess(dealt), t.guess(copied)}
 	p.Traffic = formula(once.Add(dealt), copied)
 	p.Work = p.regionWork(p.Top, p.Model.Body)
-	const typicalSize = 1000
+	// A value that is too large to compute comes as 0.
+	loses := func(size int64) bool {
+		work := p.Top.Typical(t.work, size)
+		return work <= p.Top.Typical(t.guess(once.Add(dealt).Add(copied)), size) && (work > 0 || p.Top.Typical(p.Work, size) > 0)
+	}
 	switch p.Worth = reaches(t.work, leastRankWork); {
 	case p.IgnoreCost:
 		p.Worth = ir.True
 	case ir.Is(p.Worth, 0):
 		p.Loses = onRankZero("ranks-cost", "it has too little work to share between ranks")
-	case p.Top.Typical(t.work, typicalSize) <= p.Top.Typical(t.guess(once.Add(dealt).Add(copied)), typicalSize) && p.Top.Typical(t.work, 30*typicalSize) <= p.Top.Typical(t.guess(once.Add(dealt).Add(copied)), 30*typicalSize):
+	case loses(100) && loses(1000) && loses(30000):
 		p.Loses = onRankZero("ranks-cost", "sending its data would take longer than its work: on P ranks, about %s bytes", p.Traffic)
 	}
 }

@@ -2,7 +2,7 @@
 
 enum {
     heddle_work_per_nanosecond = 7,
-    heddle_fault_picoseconds = 600, /* for each byte that a rank touches first, in a virtual machine */
+    heddle_fault_picoseconds = 600, /* for each byte that a rank touches first: from 30 to 2000 in a virtual machine */
     heddle_estimate_error = 16,     /* the factor by which vectors may beat an estimate */
     heddle_trial_share = 32,        /* rank 0 times one part in so many of a doubtful run */
     heddle_step_nanoseconds = 3000, /* the bookkeeping */
@@ -33,27 +33,29 @@ HEDDLE_RARE void heddle_estimate(long bytes) {
     const struct heddle_forecast *forecast = c->run.forecast;
     long once = bytes - bytes / c->ranks, again = forecast->dealt_bytes / c->ranks + forecast->copied_bytes;
     c->run.report.expected = forecast->shared_work / heddle_work_per_nanosecond / c->run.team->workers;
-    c->run.report.cost = heddle_wake_nanoseconds + heddle_times(once / 1000, c->picoseconds_per_byte + heddle_fault_picoseconds) +
+    c->run.report.faults = heddle_times(once / 1000, heddle_fault_picoseconds);
+    c->run.report.cost = heddle_wake_nanoseconds + heddle_times(once / 1000, 2 * c->picoseconds_per_byte) +
                          heddle_times(again / 1000, 2 * c->picoseconds_per_byte) + /* they are packed too */
                          heddle_times(forecast->steps, c->latency + heddle_step_nanoseconds);
 }
 
 HEDDLE_RARE long heddle_saving(const struct heddle_report *estimates) { return estimates->expected - estimates->expected / heddle_cluster.ranks; }
 
-HEDDLE_RARE int heddle_gains(const struct heddle_report *estimates) { return heddle_saving(estimates) > estimates->cost + estimates->cost / 4; }
+/* The time that is left for page faults, if ranks are to gain. */
+HEDDLE_RARE long heddle_slack(const struct heddle_report *estimates) { return heddle_saving(estimates) - estimates->cost - estimates->cost / 2; }
 
 HEDDLE_RARE int heddle_ranks_pay(long bytes) {
     const struct heddle_run *run = &heddle_cluster.run;
     int has_grown = run->forecast->shared_work / 2 > run->service->lost_work;
     if (run->forecast->always) return run->service->losses < heddle_most_forced_losses || has_grown;
     heddle_estimate(bytes);
-    return heddle_saving(&run->report) > run->report.cost / 2 && (run->service->skips-- <= 0 || has_grown);
+    return heddle_saving(&run->report) > run->report.cost && (run->service->skips-- <= 0 || has_grown);
 }
 
 /* The work that rank 0 should time before any data leaves it. */
 HEDDLE_RARE long heddle_trial_work(const struct heddle_report *estimates) {
     const struct heddle_run *run = &heddle_cluster.run;
-    if (run->forecast->always || run->service->has_gained || heddle_saving(estimates) / heddle_estimate_error > estimates->cost) return 0;
+    if (run->forecast->always || run->service->has_gained || heddle_saving(estimates) / heddle_estimate_error > estimates->cost + 2 * estimates->faults) return 0;
     return run->forecast->shared_work / heddle_trial_share;
 }
 

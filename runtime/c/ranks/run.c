@@ -150,17 +150,23 @@ HEDDLE_RARE void heddle_review(void) {
     if (run->alone) heddle_dismiss(0);
 }
 
-/* Lets rank 0 say whether the others are to get work. With `decides` the trial ends; otherwise they only need some data. */
-HEDDLE_RARE void heddle_review_trial(int decides) {
+/* Settles whether the other ranks are to get work, starting with a step. If that only brings them data, the trial goes on. */
+HEDDLE_RARE void heddle_review_trial(const struct heddle_step *step) {
     struct heddle_run *run = &heddle_cluster.run;
+    struct heddle_report all;
     heddle_take_state(__LONG_MAX__);
-    if (decides) heddle_learn_from_trial();
-    if (!heddle_cluster.rank) run->report.failed = (decides && !heddle_gains(&run->report)) || !(run->may_send || heddle_can_send_arrays());
-    run->alone = heddle_confer().failed != 0;
+    if (step->run) heddle_learn_from_trial();
+    if (!heddle_cluster.rank) run->report.failed = (step->run && heddle_slack(&run->report) < run->report.faults / 8) || !(run->may_send || heddle_can_send_arrays());
+    all = heddle_confer();
+    if (step->run && !all.failed) {
+        run->report.failed = !heddle_warm_up(step, heddle_slack(&all));
+        all = heddle_confer();
+    }
+    run->alone = all.failed != 0;
     run->report.failed = 0;
     run->may_send = 1;
     if (run->alone) heddle_dismiss(0);
-    if (run->alone || decides) run->trial_left = 0;
+    if (run->alone || step->run) run->trial_left = 0;
     heddle_restore(&run->context);
 }
 
@@ -189,13 +195,17 @@ HEDDLE_RARE int heddle_try_step(const struct heddle_step *step) {
         head.work = step->work / heddle_length_of(step->own) * heddle_length_of(head.own);
     }
     if (!step->run) {
-        if (!run->may_send) heddle_review_trial(0);
+        if (!run->may_send) heddle_review_trial(step);
         return heddle_take_step(step);
+    }
+    if (step->work > run->forecast->shared_work / 2) { /* the steps before it say nothing of its speed */
+        run->start += run->report.busy;
+        run->report.busy = run->tried = 0;
     }
     tail.own.lo = head.own.hi;
     if (!heddle_take_step(&head)) return 0;
     run->tried += head.work;
-    if (shares) heddle_review_trial(1);
+    if (shares) heddle_review_trial(step);
     else run->trial_left -= head.work;
     return run->alone && heddle_cluster.rank ? heddle_end_ranks_run() : heddle_take_step(&tail);
 }

@@ -80,7 +80,7 @@ struct heddle_survey {
 struct heddle_report {
     long failed;
     long busy, elapsed;           /* nanoseconds: in parts; in all */
-    long expected, cost;          /* rank 0's estimates: that it would take alone; that messages take */
+    long expected, cost, faults;  /* rank 0's estimates: that it would take alone; that messages take; that fresh pages do */
     long sent, received, resident;
     long error_step, error_from, error; /* the last value of errno, and the iterations that set it */
     unsigned long float_flags;
