@@ -93,7 +93,7 @@ func fold(e *Binary) Expr {
 		return e.Y
 	case (op == Min || op == Max) && Same(e.X, e.Y):
 		return e.X
-	case op == Le && e.X.Type() == I64 && Same(e.X, e.Y) && !Risky(e.X):
+	case (op == Le || op == Eq) && e.X.Type() == I64 && Same(e.X, e.Y) && !Risky(e.X):
 		return True
 	}
 	return e
@@ -268,6 +268,10 @@ func Zero(t Type) Expr {
 	}
 	return Number(t, 0)
 }
+
+// Unmatched starts the name of an intrinsic that can be analysed, but that no kernel would compute bit for bit.
+// The rest of the name says what it is.
+const Unmatched = "unmatched: "
 
 // Intrinsics on vectors, which only plans make.
 const (

@@ -9,6 +9,16 @@ type Stmt interface {
 	Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt
 }
 
+// File is what a front end makes of one source file.
+type File struct {
+	Name  string // as the line markers spell it
+	Funcs []*Func
+	// Sites are all loops outside system headers, in order. One that is in no Func is Barred.
+	Sites []*Site
+	// Unreadable names the place and cause of each part that was set aside.
+	Unreadable []string
+}
+
 // Func is a function that the user defined.
 type Func struct {
 	Name    string
@@ -29,6 +39,15 @@ type Func struct {
 // Advice is what a user's pragma says of a loop.
 type Advice struct{ Serial, Independent, Reassociate bool }
 
+// Take adds the advice in one word, and reports whether it is known.
+func (a *Advice) Take(word string) bool {
+	known := map[string]*bool{"serial": &a.Serial, "independent": &a.Independent, "reassociate": &a.Reassociate}[word]
+	if known != nil {
+		*known = true
+	}
+	return known != nil
+}
+
 // SiteKind is what stands at a site.
 type SiteKind uint8
 
@@ -47,8 +66,10 @@ type Site struct {
 	Pos      source.Pos
 	EndLine  int
 	Function string
-	Keyword  int         // the offset of its keyword in the text that was read
-	Span     source.Span // the whole statement, with the pragmas that must stay next to it
+	// Keyword and Span place its keyword, and the whole statement with the pragmas that must stay next to it.
+	// They count the bytes of preprocessed C, and the statements of Fortran.
+	Keyword int
+	Span    source.Span
 	// InlineOnly is the offset of its function's definition, if that makes no symbol, so
 	// that the program may link only as long as every call is inlined. Otherwise it is 0.
 	InlineOnly int
@@ -57,6 +78,12 @@ type Site struct {
 	Barred *Obstacle
 	// Names spells each outer variable that the loop's own text uses.
 	Names map[*Var]string
+	// Claim is set if the user's own directive runs the loop in parallel.
+	Claim *Claim
+	// Inlined are the functions whose bodies the front end has put in place of their calls.
+	Inlined []*Func
+	// InBounds is set if the language promises that each subscript in it stays within its own dimension.
+	InBounds bool
 }
 
 // Obstacle is something that keeps a loop serial.

@@ -121,7 +121,13 @@ func (m *Model) shape(array *Array) *ir.Obstacle {
 		if !array.written {
 			return nil
 		}
-		if apart := m.rowsApart(array); apart != nil && !ir.Is(apart, 0) {
+		if m.facts.InBounds && !slices.ContainsFunc(array.dims, func(d dimension) bool { return d.flat }) {
+			if apart := m.rowsApart(array, false); apart != nil && !ir.Is(apart, 0) {
+				m.require(&m.Guard.Checks, apart, "")
+			}
+			return nil
+		}
+		if apart := m.rowsApart(array, true); apart != nil && !ir.Is(apart, 0) {
 			m.require(&m.Guard.Checks, apart, fmt.Sprintf("the subscripts of '%s' stay within its rows", array.Name))
 			return nil
 		}
@@ -130,10 +136,10 @@ func (m *Model) shape(array *Array) *ir.Obstacle {
 }
 
 // rowsApart returns the condition that different subscripts give different addresses, or nil.
-func (m *Model) rowsApart(array *Array) ir.Expr {
+func (m *Model) rowsApart(array *Array, inspect bool) ir.Expr {
 	apart, reach := ir.True, ir.Long(array.T.Size)
 	for d := len(array.dims) - 1; d > 0; d-- {
-		r := m.extent(array, array.tableDims()+d, true)
+		r := m.extent(array, array.tableDims()+d, inspect)
 		if r == nil {
 			return nil
 		}

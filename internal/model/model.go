@@ -75,6 +75,10 @@ type Buffer struct {
 type Facts struct {
 	// StrictAliasing is set if objects of different types do not overlap.
 	StrictAliasing bool
+	// Unaliased is set if the language promises that nothing else reaches what a Restrict variable does, and InBounds
+	// if each subscript stays within its dimension. Programs break such rules, so the guard still tests them where that
+	// is cheap. But they do not count among its assumptions.
+	Unaliased, InBounds bool
 	// Watched is set if code may run, and look at memory, when the program stops.
 	Watched bool
 	// Dead holds the aggregates that no pointer from outside reaches, and that nothing reads afterwards.

@@ -61,9 +61,14 @@ func (m *Model) guardOverlap(mentioned ir.VarSet) *ir.Obstacle {
 	}
 	var names []string
 	for _, o := range tested {
-		names = append(names, o.quoted())
+		if slices.ContainsFunc(pairs, func(p [2]*Object) bool { return slices.Contains(p[:], o) && !m.unaliased(p[0], p[1]) }) {
+			names = append(names, o.quoted())
+		}
 	}
-	why := strings.Join(names, ", ") + " do not overlap"
+	why := ""
+	if names != nil {
+		why = strings.Join(names, ", ") + " do not overlap"
+	}
 	if len(pairs) > maxPairs || slices.ContainsFunc(tested, func(o *Object) bool { return o.table != nil }) {
 		m.sortSpans(tested, why)
 		return nil
@@ -171,11 +176,22 @@ func (m *Model) apart(a, b *Object) bool {
 func (m *Model) promisedApart(a, b *Object) bool {
 	x, xIsObject := a.owner()
 	y, yIsObject := b.owner()
-	if x != y && (x.Restrict || xIsObject) && (y.Restrict || yIsObject) {
+	if m.unaliased(a, b) || x != y && (x.Restrict || xIsObject) && (y.Restrict || yIsObject) {
 		return true
 	}
 	return m.facts.StrictAliasing && !slices.ContainsFunc(a.Arrays, func(p *Array) bool {
 		return slices.ContainsFunc(b.Arrays, func(q *Array) bool { return mayAlias(p.T, q.T) })
+	})
+}
+
+// unaliased reports whether Facts.Unaliased covers two objects. Rows are like the table that owns them.
+func (m *Model) unaliased(a, b *Object) bool {
+	return m.facts.Unaliased && slices.ContainsFunc([]*Object{a, b}, func(o *Object) bool {
+		for o.table != nil {
+			o = o.table.Object
+		}
+		v, _ := o.owner()
+		return v.Restrict
 	})
 }
 

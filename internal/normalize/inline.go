@@ -28,6 +28,7 @@ func (in *inliner) list(list []ir.Stmt, stack []*ir.Call) []ir.Stmt {
 			if s.Site.Barred != nil {
 				return []ir.Stmt{&ir.Opaque{Obstacle: s.Site.Barred}}
 			}
+			in.used = append(in.used, s.Site.Inlined...)
 			return s.Body
 		case *ir.Call:
 			body, why := in.call(s, stack)

@@ -48,7 +48,7 @@ const rounds = 4
 // Nest returns the normal form of a nest, or what stands in the way.
 func Nest(in Input) (*Region, *ir.Obstacle) {
 	r := &Region{Site: in.Nest.Site, Uncounted: map[*ir.Site]*ir.Obstacle{}}
-	calls := inliner{find: in.Func, budget: cmp.Or(in.MostInlined, maxInlined)}
+	calls := inliner{find: in.Func, used: slices.Clone(in.Nest.Site.Inlined), budget: cmp.Or(in.MostInlined, maxInlined)}
 	body := calls.list(ir.ReplaceAll(in.Nest.Body, in.Known.Lookup), nil)
 	r.Inlined = calls.used
 	declared := declaredIn(body)

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"heddle/internal/effects"
 	"heddle/internal/ir"
 	"heddle/internal/model"
 )
@@ -36,7 +37,7 @@ func exprWork(e ir.Expr) (work int64) {
 	case *ir.Intrinsic:
 		if work = 2; isRoot(e) {
 			work = divisionWork
-		} else if e.Errno != 0 {
+		} else if isCall(e) {
 			work = callWork
 		}
 	case *ir.Binary:
@@ -50,6 +51,12 @@ func exprWork(e ir.Expr) (work int64) {
 		work += exprWork(x)
 	}
 	return work
+}
+
+// isCall reports whether an intrinsic is one of the library's long computations.
+func isCall(e *ir.Intrinsic) bool {
+	errno, _ := effects.Pure(e.Name)
+	return errno != 0
 }
 
 func midpoint(loop *ir.For) ir.Bindings {

@@ -56,7 +56,7 @@ func (p *planner) foldedInStrips(s *model.Scope, loop *ir.For) (schedule, bool) 
 		return schedule{}, false
 	}
 	for e := range ir.Exprs(loop.Body) {
-		if call, ok := e.(*ir.Intrinsic); ok && call.Errno != 0 && !isRoot(call) {
+		if call, ok := e.(*ir.Intrinsic); ok && isCall(call) && !isRoot(call) {
 			return schedule{}, false
 		}
 	}
@@ -174,7 +174,7 @@ func (f *folder) list(list []ir.Stmt, conditional bool) (out []ir.Stmt) {
 			if f.carried.UsedIn(e) {
 				_, indirect := e.(*ir.Load)
 				call, _ := e.(*ir.Intrinsic)
-				f.failed = f.failed || indirect || call != nil && call.Errno != 0
+				f.failed = f.failed || indirect || call != nil && isCall(call)
 				return nil
 			}
 			if ir.IsConstant(e) || f.Fixed(e) {

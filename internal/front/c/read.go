@@ -20,13 +20,7 @@ import (
 
 // File is one translation unit.
 type File struct {
-	Name  string // as the line markers spell it
-	Funcs []*ir.Func
-	// Sites are all loops outside system headers, in order. One that is in no Func is Barred.
-	Sites []*ir.Site
-	// Unreadable names the place and cause of each part that was set aside.
-	Unreadable []string
-
+	ir.File
 	// Globals are the variables at file scope that the functions use, by name.
 	Globals map[string]*ir.Var
 
@@ -36,7 +30,7 @@ type File struct {
 // Read turns preprocessed text into IR. If it has no loop, nothing is parsed unless always is set.
 func Read(preprocessed []byte, target toolchain.Target, always bool) *File {
 	t := scan(preprocessed)
-	f := &File{Name: t.main, text: t}
+	f := &File{File: ir.File{Name: t.main}, text: t}
 	pieces := t.split()
 	sites := f.findSites(pieces, target)
 	if len(f.Sites) == 0 && !always {

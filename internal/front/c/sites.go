@@ -69,15 +69,7 @@ func (t *text) readPragmas(site *ir.Site, keyword int) {
 			continue
 		}
 		for _, word := range p.words[1:] {
-			switch word {
-			case "serial":
-				site.Advice.Serial = true
-			case "independent":
-				site.Advice.Independent = true
-			case "reassociate":
-				site.Advice.Reassociate = true
-			case ",":
-			default:
+			if word != "," && !site.Advice.Take(word) {
 				site.Barred = &ir.Obstacle{
 					Code: "bad-pragma", Message: fmt.Sprintf("%s: '#pragma heddle %s' is unknown", p.pos, word),
 					Help: "write serial, independent or reassociate",
