@@ -41,7 +41,7 @@ func scriptedAnalysis(req driver.Request) (driver.Result, error) {
 		}
 		time.Sleep(time.Minute)
 	case asks("garbage"):
-		result.Output = append(text, "not C\n"...)
+		result.Text = append(text, "not C\n"...)
 	case asks("unreadable"):
 		result.Unreadable = []string{req.Unit.File + ":1: scripted cause"}
 	case asks("request"):
@@ -49,9 +49,9 @@ func scriptedAnalysis(req driver.Request) (driver.Result, error) {
 		for _, u := range req.Others {
 			others = append(others, u.File)
 		}
-		result.Output = bytes.ReplaceAll(text, []byte(`"request"`), fmt.Appendf(nil, `"%+v %v"`, req.Options, others))
+		result.Text = bytes.ReplaceAll(text, []byte(`"request"`), fmt.Appendf(nil, `"%+v %v"`, req.Options, others))
 	case asks("original"):
-		result.Output = bytes.ReplaceAll(text, []byte(`"original"`), []byte(`"rewritten"`))
+		result.Text = bytes.ReplaceAll(text, []byte(`"original"`), []byte(`"rewritten"`))
 		result.Notes = []string{req.Unit.File + ": scripted note"}
 	}
 	for i, line := range strings.Split(string(text), "\n") {

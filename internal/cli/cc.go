@@ -15,12 +15,13 @@ import (
 	"heddle/internal/toolchain"
 )
 
-func newCC() *cobra.Command {
+// newStandIn returns the command that stands in for a language's compiler.
+func newStandIn(name, language, variable, usual string, compiler func() []string) *cobra.Command {
 	var options driver.Options
 	cmd := &cobra.Command{
-		Use:   "cc [OPTIONS] ARGS...",
-		Short: "Stand in for the C compiler",
-		Long: `Stand in for the C compiler, which HEDDLE_CC names (default cc).
+		Use:   name + " [OPTIONS] ARGS...",
+		Short: "Stand in for the " + language + " compiler",
+		Long: "Stand in for the " + language + " compiler, which " + variable + " names (default " + usual + `).
 heddle's options come first. All else goes to the compiler, --help and --version too.`,
 		DisableFlagParsing:    true,
 		DisableFlagsInUseLine: true,
@@ -29,7 +30,7 @@ heddle's options come first. All else goes to the compiler, --help and --version
 			if err := cmd.Flags().Parse(args[:n]); err != nil {
 				return usageError{err}
 			}
-			return compile(cmd.Context(), toolchain.Parse(toolchain.Compiler(), args[n:], ""), options)
+			return compile(cmd.Context(), toolchain.Parse(compiler(), args[n:], ""), options)
 		},
 	}
 	addOptions(cmd.Flags(), &options)

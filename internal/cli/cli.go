@@ -69,9 +69,9 @@ func printError(err error) {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "heddle",
-		Short: "heddle makes sequential C run in parallel, with the same answers",
+		Short: "heddle makes sequential C and Fortran run in parallel, with the same answers",
 		Example: `  heddle cc -O2 matmul.c -o matmul
-  make CC="heddle cc"
+  make CC="heddle cc" FC="heddle fc"
   heddle explain matmul.c -- -O2
   heddle verify matmul.c -- -O2`,
 		Version:                    version(),
@@ -89,7 +89,8 @@ func newRoot() *cobra.Command {
 		return usageError{err}
 	})
 	root.FParseErrWhitelist.UnknownFlags = true // so that the unknown command is what is reported
-	root.AddCommand(newCC(), newExplain(), newParallelize(), newVerify(), newDevices())
+	root.AddCommand(newStandIn("cc", "C", "HEDDLE_CC", "cc", toolchain.Compiler), newStandIn("fc", "Fortran", "HEDDLE_FC", "gfortran", toolchain.FortranCompiler),
+		newExplain(), newParallelize(), newVerify(), newDevices())
 	return root
 }
 

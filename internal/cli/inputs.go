@@ -17,7 +17,7 @@ import (
 // inputs are the arguments `FILE... [-- FLAGS]`.
 type inputs struct {
 	units  []toolchain.Unit
-	others []toolchain.Unit // C sources among the flags
+	others []toolchain.Unit // sources among the flags
 	flags  []string
 }
 
@@ -28,7 +28,7 @@ func parseInputs(cmd *cobra.Command, args []string) (inputs, error) {
 		files, in.flags = args[:dash], args[dash:]
 	}
 	if len(files) == 0 {
-		return in, usagef("%s needs a C file or a compile_commands.json", cmd.Name())
+		return in, usagef("%s needs a C or Fortran file, or a compile_commands.json", cmd.Name())
 	}
 	compiler := toolchain.Compiler()
 	in.others = toolchain.Parse(compiler, in.flags, "").Units()
@@ -50,9 +50,12 @@ func unitsOf(file string, compiler, flags []string) ([]toolchain.Unit, error) {
 	if file == toolchain.StandardInput || filepath.Ext(file) == ".h" {
 		flags = slices.Concat(flags, []string{"-x", "c"})
 	}
+	if toolchain.IsFortran(file) {
+		compiler = toolchain.FortranCompiler()
+	}
 	units := toolchain.Parse(compiler, slices.Concat(flags, []string{file}), "").Units()
 	if len(units) == 0 || units[len(units)-1].File != file {
-		return nil, fmt.Errorf("%s is not a C source (if it is, add -x c after --)", file)
+		return nil, fmt.Errorf("%s is not a C or Fortran source (if it is, add -x c or -x f95 after --)", file)
 	}
 	unit := units[len(units)-1]
 	var err error

@@ -76,7 +76,7 @@ func (d destination) write(s analyzed) error {
 	if err != nil {
 		return err
 	}
-	text := s.Output
+	text := s.Text
 	if text == nil {
 		text = original
 	}

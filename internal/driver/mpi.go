@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"heddle/internal/backend/openmp"
 	"heddle/internal/backend/remote"
 	"heddle/internal/front/c/lex"
-	"heddle/internal/ir"
+	"heddle/internal/front/fortran"
 	"heddle/internal/toolchain"
 )
 
@@ -33,10 +32,17 @@ func (o *Options) Prepare(ctx context.Context, goal Goal, units []toolchain.Unit
 		if unit.File == toolchain.StandardInput && unit.Stdin == nil { // not yet read
 			continue
 		}
-		text, _ := unit.Preprocess(includes...) // the compiler will report any error
-		if place, name := firstMPICall(text); name != "" {
+		place, name, wrapper := "", "", "HEDDLE_CC=mpicc"
+		if unit.Fortran == "" {
+			text, _ := unit.Preprocess(includes...) // the compiler will report any error
+			place, name = firstMPICall(text)
+		} else {
+			place, name = fortran.FirstCall(unit, "mpi_")
+			wrapper = "HEDDLE_FC=mpif90"
+		}
+		if name != "" {
 			return fmt.Errorf("%s: the program calls %s, but --backend=mpi is for programs that use no MPI themselves; "+
-				"leave the option out and set HEDDLE_CC=mpicc, and each rank's loops run on threads", place, name)
+				"leave the option out and set %s, and each rank's loops run on threads", place, name, wrapper)
 		}
 	}
 	return nil
@@ -71,6 +77,5 @@ func firstMPICall(text []byte) (place, name string) {
 
 // startsMPI reports whether the file must start MPI, having the program's main.
 func (j *job) startsMPI() bool {
-	return j.Options.MPILibrary != "" && openmp.Supports(j.target) &&
-		(slices.ContainsFunc(j.file.Funcs, func(fn *ir.Func) bool { return fn.Name == "main" }) || j.file.Calls("main"))
+	return j.Options.MPILibrary != "" && openmp.Supports(j.target) && j.hasMain
 }

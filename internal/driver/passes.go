@@ -3,14 +3,12 @@ package driver
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
 
 	"heddle/internal/backend/openmp"
 	"heddle/internal/backend/remote"
-	"heddle/internal/front/c"
 	"heddle/internal/ir"
 	"heddle/internal/isl"
 	"heddle/internal/model"
@@ -23,16 +21,34 @@ import (
 // job is the work on one file.
 type job struct {
 	Request
-	target       toolchain.Target
-	caches       toolchain.Caches
-	preprocessed []byte
-	file         *c.File
-	program      *program
-	watched      bool      // memory may be seen after the program stops
-	rewriter     *rewriter // for Parallelize
+	target toolchain.Target
+	caches toolchain.Caches
+	file   *ir.File
+	language
+	habits
 
 	regions  []*candidate
 	verdicts map[*ir.Site]*report.Loop
+}
+
+// language is what differs between C and Fortran.
+type language interface {
+	// find returns the definition of a function that the front end has left a call of, or nil.
+	find(name string) *ir.Func
+	// fit says why the call of a planned region cannot be written at its site, or else records it.
+	fit(*candidate) *ir.Obstacle
+	// write adds the rewritten text to a result.
+	write(*Result) error
+}
+
+// habits are what a file shows of the program as a whole.
+type habits struct {
+	watched    bool // memory may be seen after the program stops
+	traps      bool // it may trap or test floating-point exceptions
+	testsFlags bool
+	readsErrno bool
+	hasMain    bool
+	unaliased  bool // its language forbids most overlaps
 }
 
 // candidate is a nest on its way through the passes.
@@ -78,27 +94,24 @@ func (r *candidate) passes() []pass {
 // Run answers a request, in this process.
 func Run(req Request) (Result, error) {
 	j := &job{Request: req, caches: toolchain.ReadCaches(os.DirFS(toolchain.CacheDirectory)), verdicts: map[*ir.Site]*report.Loop{}}
-	if req.Goal == Parallelize { // the output is built with it
+	if req.Goal == Parallelize && req.Unit.Fortran == "" { // the output is built with it
 		j.Unit.Flags = append(slices.Clip(j.Unit.Flags), "-fopenmp")
 	}
 	var err error
-	if j.preprocessed, err = j.Unit.Preprocess(); err != nil {
-		return Result{}, err
-	}
 	if j.target, err = j.Unit.Target(); err != nil {
 		return Result{}, err
 	}
 	if !openmp.Supports(j.target) && j.target.Unsupported == "" {
 		j.target.Unsupported = "a target other than 64-bit Linux on x86 or Arm"
 	}
-	j.file = c.Read(j.preprocessed, j.target, j.Goal == Compile && j.sharesSource())
-	if req.Goal == Parallelize {
-		if j.rewriter, err = newRewriter(j); err != nil {
-			return Result{}, err
-		}
+	if req.Unit.Fortran == "" {
+		err = j.readC(req.Unit)
+	} else {
+		err = j.readFortran()
 	}
-	j.watched = j.file.Mentions("atexit", "on_exit", "destructor", "__destructor__", "mmap", "signal", "sigaction")
-	j.program = j.newProgram()
+	if err != nil {
+		return Result{}, err
+	}
 	for _, fn := range j.file.Funcs {
 		j.function(fn)
 	}
@@ -108,19 +121,8 @@ func Run(req Request) (Result, error) {
 		return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(y.End, x.End), cmp.Compare(b.remote, a.remote))
 	})
 	result := Result{Unreadable: j.file.Unreadable}
-	switch {
-	case req.Goal == Parallelize:
-		result.Output, result.Notes, err = j.rewriter.rewrite(req.Unit)
-	case req.Goal == Compile && (len(j.regions) > 0 || j.sharesSource() || j.startsMPI()):
-		var regions []*openmp.Region
-		for _, r := range j.regions {
-			regions = append(regions, j.region(r))
-		}
-		w := j.writer()
-		if j.sharesSource() {
-			w.Export(j.file.Fingerprint(j.target), staticAggregates(j.file))
-		}
-		result.Output, err = w.ForCompiler(j.Unit, j.preprocessed, regions)
+	if req.Goal != Explain {
+		err = j.write(&result)
 	}
 	if req.Goal != Compile {
 		result.Loops = j.loops()
@@ -129,11 +131,18 @@ func Run(req Request) (Result, error) {
 }
 
 func (j *job) writer() *openmp.Writer {
-	w := &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.file.Mentions("feenableexcept", "fetestexcept")}
+	w := &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.traps}
 	if j.startsMPI() {
 		w.MPILibrary = j.Options.MPILibrary
 	}
 	return w
+}
+
+func (j *job) allRegions() (regions []*openmp.Region) {
+	for _, r := range j.regions {
+		regions = append(regions, j.region(r))
+	}
+	return regions
 }
 
 func (j *job) region(r *candidate) *openmp.Region {
@@ -236,10 +245,11 @@ func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Si
 func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	in := normalize.Input{
 		Nest: r.nest, Live: r.live, Known: r.known,
-		Func: j.program.find, MostInlined: r.mostInlined, Uncounted: map[*ir.Site]bool{},
+		Func: j.find, MostInlined: r.mostInlined, Uncounted: map[*ir.Site]bool{},
 	}
 	facts := model.Facts{
-		StrictAliasing: j.target.StrictAliasing, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,
+		StrictAliasing: j.target.StrictAliasing && !j.unaliased, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,
+		Unaliased: j.unaliased, InBounds: r.nest.Site.InBounds,
 	}
 	for {
 		var obstacle *ir.Obstacle
@@ -279,14 +289,5 @@ func (j *job) place(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	if r.plans == nil {
 		return nil
 	}
-	if v := openmp.Unnamed(r.nest.Site, r.form.Body, r.form.Results); v != nil {
-		return &ir.Obstacle{
-			Code: "hidden-static", Message: fmt.Sprintf("it uses the static variable '%s', which cannot be named before the loop", v.Name),
-			Help: fmt.Sprintf("declare '%s' before the loop, or in a header", v.Name),
-		}
-	}
-	if j.rewriter != nil {
-		return j.rewriter.place(r)
-	}
-	return nil
+	return j.fit(r)
 }

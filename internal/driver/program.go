@@ -19,7 +19,7 @@ type program struct {
 	unread  []toolchain.Unit
 }
 
-func (j *job) newProgram() *program {
+func (j *cJob) newProgram() *program {
 	p := &program{funcs: map[string]*ir.Func{}, globals: map[string]*ir.Var{}}
 	for _, fn := range j.file.Funcs {
 		p.funcs[fn.Name] = fn
@@ -30,7 +30,7 @@ func (j *job) newProgram() *program {
 	if j.Goal == Parallelize { // plain OpenMP has no way to notice that another file changed
 		return p
 	}
-	p.unread = slices.Clone(j.Others)
+	p.unread = slices.DeleteFunc(slices.Clone(j.Others), func(u toolchain.Unit) bool { return u.Fortran != "" })
 	for _, dir := range j.Options.Sources {
 		files, _ := filepath.Glob(filepath.Join(j.Unit.Path(dir), "*.c"))
 		for _, file := range files {

@@ -33,9 +33,9 @@ var devicePasses = []pass{
 func (j *job) keepsCallersState(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	floating, errno := r.effects()
 	switch {
-	case floating && j.file.Mentions("fetestexcept", "fegetexceptflag"):
+	case floating && j.testsFlags:
 		return &ir.Obstacle{Code: "device-cannot", Message: "it stays on the host, since the file tests floating-point flags, which a device does not raise"}
-	case errno && j.readsErrno():
+	case errno && j.readsErrno:
 		return &ir.Obstacle{Code: "device-cannot", Message: "it stays on the host, since the file uses errno, which a device's functions do not set"}
 	}
 	return nil

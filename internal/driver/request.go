@@ -24,7 +24,7 @@ type Options struct {
 	Remote remote.Backend
 	// MPILibrary is set by Prepare.
 	MPILibrary string
-	// Sources are directories whose C files may define functions that loops call.
+	// Sources are directories whose files may define functions that loops call.
 	Sources []string
 }
 
@@ -33,15 +33,14 @@ type Request struct {
 	Goal    Goal
 	Options Options
 	Unit    toolchain.Unit
-	// Others are the other C files of the same program, where they are known.
+	// Others are the other sources of the same program, where they are known.
 	Others []toolchain.Unit
 }
 
 // Result is the answer to a Request.
 type Result struct {
 	Loops []report.Loop // for Explain and Parallelize
-	// Output is the rewritten text, or nil if nothing in the file changed.
-	Output []byte
+	toolchain.Rewritten
 	// Notes are things that the user of Parallelize should be told, one line each.
 	Notes []string
 	// Unreadable names the place and cause where heddle could not read

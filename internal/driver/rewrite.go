@@ -17,7 +17,7 @@ import (
 
 // rewriter places regions in the user's own text, for plain OpenMP.
 type rewriter struct {
-	*job
+	*cJob
 	text   []byte
 	tokens []lex.Token
 	placed map[*candidate]openmp.Placed
@@ -27,9 +27,9 @@ type rewriter struct {
 	notes   []string
 }
 
-func newRewriter(j *job) (*rewriter, error) {
+func newRewriter(j *cJob) (*rewriter, error) {
 	text, err := j.Unit.Source()
-	return &rewriter{job: j, text: text, tokens: lex.Scan(text), placed: map[*candidate]openmp.Placed{}}, err
+	return &rewriter{cJob: j, text: text, tokens: lex.Scan(text), placed: map[*candidate]openmp.Placed{}}, err
 }
 
 // place says why a region cannot be written into the source, or else records it.
@@ -70,8 +70,6 @@ func (w *rewriter) tryPlace(r *candidate) *ir.Obstacle {
 	return nil
 }
 
-func (j *job) readsErrno() bool { return j.file.Calls("__errno_location", "perror", "err", "warn") }
-
 // effects reports whether a region may raise floating-point exceptions, and set errno.
 func (r *candidate) effects() (floating, errno bool) {
 	for e := range ir.Exprs(r.model.Body) {
@@ -92,7 +90,7 @@ func (w *rewriter) needsRuntime(r *candidate) *ir.Obstacle {
 		what = "handles signals, which OpenMP's threads would receive too"
 	case floating && w.file.Mentions("fesetround", "fetestexcept", "feenableexcept", "fesetenv", "fegetexceptflag", "_mm_setcsr"):
 		what = "uses the floating-point environment, which OpenMP's threads do not share"
-	case errno && w.readsErrno():
+	case errno && w.readsErrno:
 		what = "uses errno, which OpenMP's threads do not share"
 	default:
 		return nil

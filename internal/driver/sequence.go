@@ -76,6 +76,7 @@ func (j *job) join(parts []*candidate) {
 	r := &candidate{fn: first.fn, nest: &ir.Nest{Site: &site}, live: last.live, known: first.known, remote: first.remote}
 	for _, part := range parts {
 		r.nest.Body = append(r.nest.Body, part.nest)
+		site.InBounds = site.InBounds && part.nest.Site.InBounds
 		maps.Copy(site.Names, part.nest.Site.Names)
 	}
 	if j.pass(r) == nil && r.plans != nil && r.plans[0].Joins {

@@ -93,7 +93,7 @@ func (b *build) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	texts := make([][]byte, len(outcomes))
+	texts := make([]toolchain.Rewritten, len(outcomes))
 	var rewritten []string
 	for i, outcome := range outcomes {
 		file := b.units[i].File
@@ -101,9 +101,9 @@ func (b *build) run(ctx context.Context) error {
 			if err := b.giveUp(file, outcome.Err); err != nil {
 				return err
 			}
-		} else if outcome.Output != nil {
-			texts[i], rewritten = outcome.Output, append(rewritten, file)
-			if err := keep(file, outcome.Output); err != nil {
+		} else if outcome.Changed() {
+			texts[i], rewritten = outcome.Rewritten, append(rewritten, file)
+			if err := keep(b.units[i], outcome.Rewritten); err != nil {
 				return err
 			}
 		}
@@ -137,6 +137,12 @@ func (b *build) run(ctx context.Context) error {
 }
 
 func (b *build) analyzeBesideOriginal(ctx context.Context) ([]driver.Outcome, error) {
+	if slices.ContainsFunc(b.units, func(u toolchain.Unit) bool { return u.Fortran != "" }) { // its summaries go beside the module files
+		if err := b.runOriginal(ctx, b.Stderr); err != nil {
+			return nil, err
+		}
+		return driver.Analyze(ctx, driver.Compile, b.Options, b.units, b.Others), ctx.Err()
+	}
 	analysis, stop := context.WithCancel(ctx)
 	defer stop()
 	done := make(chan []driver.Outcome)
@@ -179,14 +185,24 @@ func headline(e *toolchain.CompilerError) string {
 }
 
 // keep saves a rewritten text where HEDDLE_KEEP asks.
-func keep(file string, text []byte) error {
+func keep(unit toolchain.Unit, r toolchain.Rewritten) error {
 	dir := os.Getenv("HEDDLE_KEEP")
-	if dir == "" {
-		return nil
+	texts := map[string][]byte{".i": r.Text}
+	if unit.Fortran != "" {
+		texts = map[string][]byte{".i": r.Kernels, strings.ToLower(filepath.Ext(unit.File)): r.Text}
 	}
-	// Mirror the source's directory, so that a/x.c and b/x.c are both kept.
-	if _, err := toolchain.WritePreprocessed(filepath.Join(dir, filepath.Dir(filepath.Join("/", file))), file, text); err != nil {
-		return fmt.Errorf("HEDDLE_KEEP: %w", err)
+	for extension, text := range texts {
+		if dir == "" || text == nil {
+			continue
+		}
+		// Mirror the source's directory, so that a/x.c and b/x.c are both kept.
+		into := filepath.Join(dir, filepath.Dir(filepath.Join("/", unit.File)))
+		if extension != ".i" {
+			extension = ".heddle" + extension // never over the source
+		}
+		if _, err := toolchain.WriteLike(into, unit.File, extension, text); err != nil {
+			return fmt.Errorf("HEDDLE_KEEP: %w", err)
+		}
 	}
 	return nil
 }

@@ -17,8 +17,9 @@ type Command struct {
 	compiler      []string
 	typed         []string // the words after compiler, as the user gave them
 	dir           string
-	args          []arg // typed, with response files read
-	sources       []int // the indexes in args of the C sources
+	args          []arg          // typed, with response files read
+	sources       []int          // the indexes in args of the C and Fortran sources
+	fortran       map[int]string // the language of each of the latter
 	responseFiles int
 }
 
@@ -30,7 +31,7 @@ func Parse(compiler, words []string, dir string) Command {
 	for n < len(compiler) && !strings.HasPrefix(compiler[n], "-") {
 		n++
 	}
-	c := Command{compiler: compiler[:n], typed: slices.Concat(compiler[n:], words), dir: dir}
+	c := Command{compiler: compiler[:n], typed: slices.Concat(compiler[n:], words), dir: dir, fortran: map[int]string{}}
 	c.args = parseArgs(expandResponseFiles(dir, c.typed, &c.responseFiles))
 	cxx := strings.Contains(filepath.Base(compiler[n-1]), "++") // g++ reads a .c file as C++
 	lang := "none"
@@ -39,17 +40,19 @@ func Parse(compiler, words []string, dir string) Command {
 			lang = a.value()
 		} else if a.role == input && (lang == "c" || lang == "none" && !cxx && filepath.Ext(a.words[0]) == ".c") {
 			c.sources = append(c.sources, i)
+		} else if fortran := fortranLanguage(lang, a.words[0]); a.role == input && fortran != "" {
+			c.sources, c.fortran[i] = append(c.sources, i), fortran
 		}
 	}
 	return c
 }
 
-// Units returns the command's C sources, in order.
+// Units returns the command's sources, in order.
 func (c Command) Units() []Unit {
 	flags := wordsOf(c.args, meaning, macro)
 	var units []Unit
 	for _, i := range c.sources {
-		units = append(units, Unit{Compiler: c.compiler, Flags: flags, File: c.args[i].words[0], Dir: c.dir})
+		units = append(units, Unit{Compiler: c.compiler, Flags: flags, File: c.args[i].words[0], Dir: c.dir, Fortran: c.fortran[i]})
 	}
 	return units
 }
@@ -82,6 +85,9 @@ func (c Command) Repeatable() bool {
 			return false
 		}
 	}
+	if len(c.fortran) > 0 && (c.Has("-S") || c.Output() == "/dev/stdout") { // its kernels come in an object of their own
+		return false
+	}
 	info, err := os.Stat(c.Output())
 	return err != nil || info.Mode().IsRegular() || c.Output() == "/dev/stdout"
 }
@@ -102,10 +108,20 @@ func (c Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 	return compilerFailure(cmd.Run(), nil)
 }
 
-// Rerun runs the command again, without warnings or dependency files, and
-// returns its standard output. Where texts[i] is not nil it is compiled, as
-// preprocessed C, in place of Units()[i]. The extra words come last.
-func (c Command) Rerun(ctx context.Context, texts [][]byte, stdin []byte, extra ...string) ([]byte, error) {
+// Rewritten is what stands in for a source.
+type Rewritten struct {
+	// Text is preprocessed C, or Fortran. It is nil if that is unchanged.
+	Text []byte
+	// Kernels is the preprocessed C that goes with Fortran.
+	Kernels []byte
+}
+
+// Changed reports whether there is anything to stand in.
+func (r Rewritten) Changed() bool { return r.Text != nil || r.Kernels != nil }
+
+// Rerun runs the command again, without warnings or dependency files, and returns its standard
+// output. Where texts[i] is Changed it is compiled in place of Units()[i]. The extra words come last.
+func (c Command) Rerun(ctx context.Context, texts []Rewritten, stdin []byte, extra ...string) ([]byte, error) {
 	scratch, err := ScratchDir()
 	if err != nil {
 		return nil, err
@@ -114,12 +130,22 @@ func (c Command) Rerun(ctx context.Context, texts [][]byte, stdin []byte, extra 
 
 	standIns := map[int]string{}
 	for n, text := range texts {
-		if text != nil {
-			i := c.sources[n]
-			if standIns[i], err = WritePreprocessed(filepath.Join(scratch, strconv.Itoa(n)), c.args[i].words[0], text); err != nil {
-				return nil, err
-			}
+		switch i, dir := c.sources[n], filepath.Join(scratch, strconv.Itoa(n)); {
+		case !text.Changed():
+		case c.fortran[i] == "":
+			standIns[i], err = WriteLike(dir, c.args[i].words[0], ".i", text.Text)
+		case c.Links():
+			standIns[i] = filepath.Join(dir, "joined.o")
+			err = c.buildFortran(ctx, n, text, stdin, dir, standIns[i])
+		default:
+			err = c.buildFortran(ctx, n, text, stdin, dir, c.objectOf(i))
 		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(standIns) == 0 && !c.Links() {
+		return nil, nil
 	}
 	words := slices.Concat(c.wordsWith(standIns), []string{"-w"}, extra)
 	if c.responseFiles > 0 { // the user's may be there because the words are too many for exec
@@ -141,6 +167,8 @@ func (c Command) wordsWith(standIns map[int]string) []string {
 			lang = a.value()
 		}
 		switch file, replaced := standIns[i]; {
+		case replaced && c.fortran[i] != "":
+			words = append(words, "-x", "none", file, "-x", lang)
 		case replaced:
 			words = append(words, "-x", "cpp-output", file, "-x", lang)
 		case a.role == once:
@@ -166,12 +194,14 @@ func ScratchDir() (string, error) {
 	return dir, nil
 }
 
-// WritePreprocessed writes the preprocessed text of a source into dir, and returns
-// its path. It keeps the source's stem, from which the compiler names its outputs.
-func WritePreprocessed(dir, source string, text []byte) (string, error) {
+// WriteLike writes what is made from a source into dir, and returns its path.
+// It keeps the source's stem, from which the compiler names its outputs.
+func WriteLike(dir, source, extension string, text []byte) (string, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))+".i")
+	path := filepath.Join(dir, stem(source)+extension)
 	return path, os.WriteFile(path, text, 0o666)
 }
+
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

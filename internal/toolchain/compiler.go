@@ -20,10 +20,13 @@ const nestedVariable = "HEDDLE_IS_CALLER"
 // Compiler returns the words that start the real compiler: HEDDLE_CC, or cc.
 func Compiler() []string { return commandIn("HEDDLE_CC", "cc") }
 
+// FortranCompiler is the same for Fortran: HEDDLE_FC, or gfortran.
+func FortranCompiler() []string { return commandIn("HEDDLE_FC", "gfortran") }
+
 // CheckNotNested fails in a heddle that another heddle started as its compiler.
 func CheckNotNested() error {
 	if compiler := os.Getenv(nestedVariable); compiler != "" {
-		return fmt.Errorf("the compiler %q is heddle itself; set HEDDLE_CC to the real one, such as gcc", compiler)
+		return fmt.Errorf("the compiler %q is heddle itself; set HEDDLE_CC or HEDDLE_FC to the real one, such as gcc or gfortran", compiler)
 	}
 	return nil
 }
@@ -76,7 +79,7 @@ func compilerFailure(err error, stderr []byte) error {
 	}
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
-		return fmt.Errorf("cannot run the C compiler (HEDDLE_CC names it): %w", err)
+		return fmt.Errorf("cannot run the compiler (HEDDLE_CC names it, or HEDDLE_FC for Fortran): %w", err)
 	}
 	status := exit.ExitCode()
 	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {

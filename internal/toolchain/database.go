@@ -17,7 +17,7 @@ type databaseEntry struct {
 	Command   string   `json:"command"`
 }
 
-// LoadDatabase returns the C sources in a compile_commands.json, by absolute
+// LoadDatabase returns the sources in a compile_commands.json, by absolute
 // name. A file that is listed twice keeps its first command. The extra flags
 // follow each command's own.
 func LoadDatabase(path string, extra []string) ([]Unit, error) {
@@ -56,7 +56,7 @@ func LoadDatabase(path string, extra []string) ([]Unit, error) {
 		}
 	}
 	if len(units) == 0 {
-		return nil, fmt.Errorf("%s lists no C source", path)
+		return nil, fmt.Errorf("%s lists no C or Fortran source", path)
 	}
 	return units, nil
 }
@@ -75,7 +75,10 @@ func splitCompiler(argv []string, file string) (compiler, words []string) {
 	for len(words) > 0 && slices.Contains(ownOptions, strings.Split(words[0], "=")[0]) {
 		words = words[1:]
 	}
+	if argv[n-1] == "fc" {
+		return FortranCompiler(), words
+	}
 	return Compiler(), words
 }
 
-var ownOptions = []string{"--backend", "--reassociate", "--ignore-cost"}
+var ownOptions = []string{"--backend", "--reassociate", "--ignore-cost", "--sources", "--knob"}

@@ -50,7 +50,7 @@ func (ps patterns) match(flag string) bool {
 
 // takesValue are the flags of gcc and clang whose value is the next word.
 var takesValue = flagList(`
-	-o -x -D -U -A -I -F -B -L -l -T -u -e -z -h -G -R -Tbss -Tdata -Ttext
+	-J -fintrinsic-modules-path -o -x -D -U -A -I -F -B -L -l -T -u -e -z -h -G -R -Tbss -Tdata -Ttext
 	-MF -MT -MQ -MJ -include -imacros -include-pch -idirafter -iprefix -iwithprefix
 	-iwithprefixbefore -isystem -isystem-after -iquote -isysroot -imultilib -imultiarch
 	-iwithsysroot -iframework -ivfsoverlay -cxx-isystem

@@ -18,6 +18,9 @@ func (u Unit) Target() (Target, error) {
 			macros[name] = value
 		}
 	}
+	if u.Fortran != "" {
+		return newTarget(macros, u.targetFlags()), nil
+	}
 	return newTarget(macros, u.Flags), nil
 }
 
@@ -83,6 +86,9 @@ var unsupportedFlags = []struct{ flags, undo patterns }{
 	{flagList(`-m16 -m32 -mx32 -mabi=ilp32`), flagList(`-m64 -mabi=lp64`)},
 	{flagList(`-mlong-double-64 -mlong-double-128`), flagList(`-mlong-double-80`)},
 	{flagList(`-mabi=ms -msoft-float -mgeneral-regs-only -fnon-call-exceptions -fsplit-stack -fleading-underscore`), nil},
+	{flagList(`-freal-* -finteger-4-* -fdefault-real-10 -fdefault-real-16 -fpack-derived -fno-sign-zero -fdec* -fcray-pointer -fcoarray=lib`), nil},
+	// The checks are in the user's own loops.
+	{flagList(`-fcheck=* -fbounds-check`), flagList(`-fcheck=no-all -fno-bounds-check`)},
 	// The C library may be missing, or its names may be the user's own.
 	{flagList(`-ffreestanding -fno-hosted`), flagList(`-fhosted`)},
 	{flagList(`-fno-builtin`), flagList(`-fbuiltin`)},

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -9,7 +10,7 @@ import (
 // StandardInput is the name of a source that the compiler reads from standard input.
 const StandardInput = "-"
 
-// Unit is one C source and how the user compiles it.
+// Unit is one source and how the user compiles it.
 type Unit struct {
 	Compiler []string // the words that start the compiler
 	// Flags bear on what the source means. They name no input, output, stage,
@@ -18,6 +19,8 @@ type Unit struct {
 	File  string // as the user spelled it
 	Dir   string // where the compiler runs; "" is the current directory
 	Stdin []byte // the source, if File is StandardInput
+	// Fortran is the name that -x has for its language, or "" if it is C.
+	Fortran string
 }
 
 // Path returns a name that opens, from the current directory, a file that the compiler names.
@@ -37,11 +40,14 @@ func (u Unit) Read(file string) ([]byte, error) {
 // Preprocess returns the compiler's -E output, with line markers. The extra
 // flags follow the user's. If the compiler fails, the error is a *CompilerError.
 func (u Unit) Preprocess(extra ...string) ([]byte, error) {
-	return u.run(u.Stdin, u.Flags, extra, []string{"-w", "-E", "-x", "c", u.File})
+	return u.run(u.Stdin, u.Flags, extra, []string{"-w", "-E", "-x", u.language(), u.File})
 }
 
 // Check returns a *CompilerError if the compiler rejects the source. No warning counts, even under -Werror.
 func (u Unit) Check() error {
+	if u.Fortran != "" {
+		return u.checkFortran()
+	}
 	_, err := u.run(u.Stdin, u.Flags, []string{"-w", "-fsyntax-only", "-x", "c", u.File})
 	return err
 }
@@ -55,7 +61,7 @@ func (u Unit) Expand(generated []byte) ([]byte, error) {
 
 // Command returns the command that compiles the unit to an object file.
 func (u Unit) Command(object string) Command {
-	return Parse(u.Compiler, slices.Concat(u.Flags, []string{"-c", "-o", object, "-x", "c", u.File}), u.Dir)
+	return Parse(u.Compiler, slices.Concat(u.Flags, []string{"-c", "-o", object, "-x", u.language(), u.File}), u.Dir)
 }
 
 // LinkFlags returns those of the unit's flags that a link of its object needs too.
@@ -64,8 +70,19 @@ func (u Unit) LinkFlags() []string {
 	return wordsOf(slices.DeleteFunc(parseArgs(u.Flags), func(a arg) bool { return !needed.match(a.words[0]) }), meaning)
 }
 
-// targetFlags are the unit's flags without the user's macros.
-func (u Unit) targetFlags() []string { return wordsOf(parseArgs(u.Flags), meaning) }
+func (u Unit) language() string { return cmp.Or(u.Fortran, "c") }
+
+// targetFlags are the flags for heddle's own C: the unit's, without the user's macros.
+func (u Unit) targetFlags() []string {
+	if u.Fortran != "" {
+		return append(u.flagsWithout(flagList(`-fpreprocessed -std=* -pedantic* -cpp -nocpp -J* -W* -flto*`), meaning), "-fno-math-errno")
+	}
+	return wordsOf(parseArgs(u.Flags), meaning)
+}
+
+func (u Unit) flagsWithout(unwanted patterns, keep ...role) []string {
+	return wordsOf(slices.DeleteFunc(parseArgs(u.Flags), func(a arg) bool { return unwanted.match(a.words[0]) }), keep...)
+}
 
 func (u Unit) run(stdin []byte, args ...[]string) ([]byte, error) {
 	return runAside(context.Background(), u.Dir, slices.Concat(u.Compiler, slices.Concat(args...)), stdin)

@@ -40,9 +40,12 @@ type Writer struct {
 	Traps bool
 	// MPILibrary is set if the file must start MPI, from that library.
 	MPILibrary string
+	// VectorFunctions are those of the C library whose vector forms the user's flags ask for.
+	VectorFunctions []string
 
 	needs       cprint.Declarations
 	top, bottom strings.Builder
+	parameter   func(*ir.Var) string // if set, it names the variables of the site at hand
 	globals     map[*ir.Var]string
 	count       int
 	usesTeam    bool

@@ -10,15 +10,18 @@ import (
 	"heddle/internal/ir"
 )
 
-// Unnamed returns a variable that the region uses and that its site cannot reach, or nil.
-func Unnamed(site *ir.Site, body []ir.Stmt, results []*ir.Var) *ir.Var {
+// Outer returns the variables that a region's site must reach.
+func Outer(body []ir.Stmt, results []*ir.Var) (vars []*ir.Var) {
 	for _, v := range slices.Concat(ir.ReadFirst(body).Sorted(), results) {
-		if v.EntryOf != nil {
-			v = v.EntryOf
-		}
-		if v.PartOf != nil {
-			v = v.PartOf
-		}
+		v = cmp.Or(v.EntryOf, v)
+		vars = append(vars, cmp.Or(v.PartOf, v))
+	}
+	return vars
+}
+
+// Unnamed returns a variable that the region uses and that its site in C cannot reach, or nil.
+func Unnamed(site *ir.Site, body []ir.Stmt, results []*ir.Var) *ir.Var {
+	for _, v := range Outer(body, results) {
 		if site.Names[v] == "" && !v.FileScope && !v.External && v.Symbol == "" {
 			return v
 		}
@@ -37,6 +40,9 @@ func (w *Writer) spell(site *ir.Site, v *ir.Var) string {
 		alias := prefix + "any_" + strings.NewReplacer(" ", "_", "*", "").Replace(t)
 		p.Needs[fmt.Sprintf("typedef %s %s __attribute__((__may_alias__));\n", t, alias)] = true
 		return fmt.Sprintf("(*(%s *)((char *)&%s + %d))", alias, w.spell(site, v.PartOf), v.Offset)
+	}
+	if w.parameter != nil {
+		return w.parameter(v)
 	}
 	if name := site.Names[v]; name != "" {
 		return users(name)

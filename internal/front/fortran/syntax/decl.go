@@ -75,7 +75,7 @@ var attributeWords = []struct {
 	{"parameter", Parameter}, {"allocatable", Allocatable}, {"pointer", Pointer}, {"target", Target}, {"optional", Optional},
 	{"value", Value}, {"save", Saved}, {"static", Saved}, {"intent(inout)", 0}, {"intent(in)", IntentIn}, {"intent(out)", IntentOut},
 	{"contiguous", Contiguous}, {"external", External}, {"intrinsic", Intrinsic}, {"public", Public}, {"private", Private},
-	{"protected", 0}, {"automatic", 0}, {"volatile", Volatile}, {"asynchronous", Volatile}, {"codimension", Volatile}, {"dimension", 0},
+	{"protected", Protected}, {"automatic", 0}, {"volatile", Volatile}, {"asynchronous", Volatile}, {"codimension", Volatile}, {"dimension", 0},
 	{"bind", Bound}, {"nopass", 0}, {"pass", 0}, {"kind", Volatile}, {"len", Volatile},
 }
 

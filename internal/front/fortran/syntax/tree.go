@@ -203,6 +203,7 @@ const (
 	Pure
 	Elemental
 	Bound // to C
+	Protected
 )
 
 // Has reports whether any of some attributes is in the set.
