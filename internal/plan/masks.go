@@ -304,7 +304,7 @@ func (g *gang) list(c *code, k *control, list []ir.Stmt) {
 		if _, assigns := s.(*ir.Assign); !assigns {
 			k.forget()
 		}
-		if _, closed := s.(*ir.Block); ir.Has[*ir.Exit]([]ir.Stmt{s}) && (!closed || leavesBlock(s)) && i+1 < len(list) {
+		if leavesBlock(s) && i+1 < len(list) {
 			g.ifAny(c, k, list[i+1:])
 			return
 		}

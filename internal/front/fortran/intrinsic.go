@@ -103,8 +103,8 @@ func (l *lowerer) intrinsicCall(in intrinsic, name string, actuals []argument) v
 			n = slices.Index(keywords, actual.keyword)
 		}
 		l.need(n >= 0 && (n < len(keywords) || in.keywords == ""), "these arguments of '%s'", name)
-		l.need(actual.present == nil || name == "present" || n == 0 || n < len(keywords) && !strings.Contains("dim mask kind boundary y", keywords[n]),
-			"an optional argument that is passed on to '%s'", name)
+		mayLack := n >= 2 || n == 1 && len(keywords) > 1 && slices.Contains([]string{"dim", "y"}, keywords[1])
+		l.need(actual.present == nil || !mayLack || name == "merge", "an optional argument that is passed on to '%s'", name)
 		args[n] = actual.value
 	}
 	return in.lower(l, name, args)
