@@ -24,6 +24,8 @@ type Analysis struct {
 type Verdict struct {
 	// Obstacle is nil if they can.
 	Obstacle *ir.Obstacle
+	// Conflicted is the object that the Obstacle is about, if it is about one.
+	Conflicted *model.Object
 	// InMemory is set if a conflict in memory joins two iterations, even one that copies remove.
 	InMemory bool
 	// Carried holds the scalars that pass from one iteration to the next and are no reduction.
@@ -141,7 +143,7 @@ func (d Analysis) memory(v *Verdict, inside *model.Scope, accesses []*model.Acce
 		} else if need, ok := d.check(inside, distinct); ok {
 			v.Needs, v.Doubtful = append(v.Needs, need), true
 		} else {
-			v.Obstacle = d.explain(a, b, o, byObject[o])
+			v.Obstacle, v.Conflicted = d.explain(a, b, o, byObject[o]), o
 			return
 		}
 	}

@@ -29,6 +29,7 @@ type job struct {
 
 	regions  []*candidate
 	verdicts map[*ir.Site]*report.Loop
+	warnings map[*ir.Site][]*ir.Obstacle // on the user's own directives
 }
 
 // language is what differs between C and Fortran.
@@ -171,6 +172,9 @@ func (j *job) function(fn *ir.Func) {
 		}
 	}}
 	liveness.Before(fn.Body, ir.VarSet{fn.Result: true})
+	if j.Goal == Explain {
+		j.audit(fn, live)
+	}
 	backends := []remote.Backend{""}
 	if j.Options.Remote != "" {
 		backends = append(backends, j.Options.Remote)

@@ -190,6 +190,9 @@ func (j *job) loops() (loops []report.Loop) {
 			j.fresh(site).Reasons = []report.Reason{reasonFor(site, site.Barred)}
 		}
 		if loop := j.verdicts[site]; loop != nil && site.Pos.File == j.file.Name {
+			for _, warning := range j.warnings[site] {
+				addNote(loop, reasonFor(site, warning))
+			}
 			loops = append(loops, *loop)
 		}
 	}

@@ -13,8 +13,8 @@ type Claim struct {
 	Own []string
 	// Loops is how many loops it covers.
 	Loops int
-	// OwnScalars is set if scalars are private without a clause.
-	OwnScalars bool
+	// OwnScalars is set if local scalars are private without a clause, and OwnArrays if local arrays are.
+	OwnScalars, OwnArrays bool
 	// Synchronizes is set if directives within the loop may order what it does.
 	Synchronizes bool
 }
@@ -25,6 +25,7 @@ var (
 	ownClause  = regexp.MustCompile(`\b(?:private|firstprivate|lastprivate|reduction|linear|threadprivate) ?\(((?:[^()]|\([^()]*\))*)\)`)
 	collapse   = regexp.MustCompile(`\bcollapse ?\( ?(\d+)`)
 	ordering   = regexp.MustCompile(`^(?:omp|acc) (?:atomic|critical|ordered|scan)\b`)
+	startsTeam = regexp.MustCompile(`\b(?:parallel|kernels|teams)`)
 	identifier = regexp.MustCompile(`[\w$]+`)
 	defaultOwn = regexp.MustCompile(`\bdefault ?\( ?(?:first)?private`)
 )
@@ -46,6 +47,7 @@ func ClaimOf(before, around, within []string) *Claim {
 		c.Own = append(c.Own, identifier.FindAllString(m[1], -1)...)
 	}
 	// With no parallel construct in sight, each thread has called the function and has its own locals.
-	c.OwnScalars = strings.HasPrefix(directive, "acc") || defaultOwn.MatchString(all) || !strings.Contains(all, "parallel")
+	c.OwnArrays = defaultOwn.MatchString(all) || !startsTeam.MatchString(all)
+	c.OwnScalars = c.OwnArrays || strings.HasPrefix(directive, "acc")
 	return c
 }

@@ -26,6 +26,9 @@ func (f *File) findSites(pieces []*piece, target toolchain.Target) map[int]*ir.S
 			Span: source.Span{Start: tok.Start, End: t.tokens[end].End}, Names: map[*ir.Var]string{}, Barred: everywhere(),
 		}
 		t.readPragmas(site, first)
+		if kind == ir.LoopSite {
+			site.Claim = t.claim(p, first, end)
+		}
 		if t.specifies(p, "inline") && !t.specifies(p, "static") {
 			site.InlineOnly = t.tokens[p.first].Start
 		}

@@ -34,7 +34,9 @@ func (l *lowerer) newSite(s syntax.Stmt) *ir.Site {
 		if _, known := l.file.terminals[h.Last.Index]; !known && h.Last != h.Line {
 			l.file.terminals[h.Last.Index] = h.Index
 		}
-		site.Claim = ir.ClaimOf(before, l.around, directivesIn(l.file.Lines[site.Span.Start:site.Span.End]))
+		if site.Claim = ir.ClaimOf(before, l.around, directivesIn(l.file.Lines[site.Span.Start:site.Span.End])); site.Claim != nil {
+			site.Claim.Own = append(site.Claim.Own, counters(s)...)
+		}
 	case *syntax.Assign:
 	case *syntax.If:
 		if !s.Masks && h.Last != h.Line {
@@ -55,6 +57,18 @@ func (l *lowerer) newSite(s syntax.Stmt) *ir.Site {
 		site.Barred = &ir.Obstacle{Code: "user-openmp", Message: "the loop belongs to the program's own OpenMP or OpenACC code"}
 	}
 	return site
+}
+
+// counters returns the variables of a loop and of those within it, which need no private clause.
+func counters(s *syntax.Do) (names []string) {
+	for inner := range syntax.Walk([]syntax.Stmt{s}) {
+		if loop, ok := inner.(*syntax.Do); ok {
+			for _, index := range loop.Indices {
+				names = append(names, index.Name)
+			}
+		}
+	}
+	return names
 }
 
 func takeAdvice(site *ir.Site, directive *syntax.Line) {
