@@ -61,6 +61,14 @@ func (d *drafting) addAxis(loop *ir.For) {
 	d.From, d.To, d.axes = append(d.From, from), append(d.To, to), append(d.axes, axis{loop, d.host.span(all), one, span{from, to}})
 }
 
+// addOrderedAxis takes, as the last axis, a loop that each thread runs in full. Only the runtime cuts it.
+func (d *drafting) addOrderedAxis(loop *ir.For) {
+	d.addAxis(loop)
+	delete(d.Kernel.axes, loop.Counter)
+	a := &d.axes[len(d.axes)-1]
+	a.step, d.Ordered = greatest(ir.Minus(a.all.hi, a.all.lo), one), true
+}
+
 func (d *drafting) axisOf(loop *ir.For) int {
 	return slices.IndexFunc(d.axes, func(a axis) bool { return a.loop.Counter == loop.Counter })
 }

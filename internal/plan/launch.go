@@ -67,6 +67,8 @@ type Kernel struct {
 	GroupSize     int
 	// Cooperative is set if a whole group runs each step of the axes.
 	Cooperative bool
+	// Ordered is set if the parts of the last axis update the same elements, and so must run in order.
+	Ordered bool
 	// Shared holds the aggregates that the threads of a group have in common.
 	Shared      ir.VarSet
 	ResultBytes int
@@ -81,7 +83,7 @@ type Kernel struct {
 	HostScratch *ir.Var
 
 	whole []ir.Stmt // what the launch does, as plain loops
-	axes  ir.VarSet // their counters
+	axes  ir.VarSet // the counters of those that threads share
 }
 
 // KernelArray is how a kernel reaches an array: at Pointer[Offset + Σ subscript × pitch]. The last pitch is 1, and is left out.

@@ -44,6 +44,9 @@ func (p *planner) launchProduct(s *model.Scope, loop *ir.For, m *product) []ir.S
 		t.addAxis(l)
 	}
 	t.axes[len(m.batch)].step, t.axes[len(m.batch)+1].step = ir.Long(t.width()), ir.Long(t.width())
+	if !boundsUse(m.depth[0], m.row.Counter) {
+		t.addOrderedAxis(m.depth[0])
+	}
 	launch := t.finish(plain, ir.Prune(build(t.tile), nil), t.restricted(plain), zero)
 	if launch == nil {
 		return nil
@@ -61,14 +64,16 @@ func (t *tiling) width() int { return t.side * t.held }
 
 // depthAt returns a row's steps of depth, where those of all depth loops are numbered in one row.
 func (t *tiling) depthAt(i ir.Expr) span {
-	if t.ragged() {
-		return t.rangeAt(t.depth[0], i)
+	loop := t.depth[0]
+	if !t.Ordered {
+		return t.rangeAt(loop, i)
 	}
-	return span{zero, times(trips(t.depth[0]), t.innerDepth())}
+	part := t.axes[t.axisOf(loop)].part
+	return span{times(ir.Minus(part.lo, loop.Lo), t.innerDepth()), times(ir.Minus(part.hi, loop.Lo), t.innerDepth())}
 }
 
 func (t *tiling) setDepth(c *code, k ir.Expr) {
-	if t.ragged() {
+	if !t.Ordered {
 		c.set(t.depth[0].Counter, k)
 		return
 	}
@@ -89,7 +94,7 @@ func (t *tiling) ofAnyRow(c *code, at func(i ir.Expr) span) span {
 func (t *tiling) columnsAt(i ir.Expr) span { return t.rangeAt(t.column, i).within(t.columns) }
 
 func (t *tiling) tile(c *code) {
-	order := make([]int, len(t.axes))
+	order := make([]int, len(t.batch)+2)
 	for n := range order {
 		order[n] = n
 	}

@@ -126,8 +126,8 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 	for _, v := range k.Params[:k.DeviceParams] {
 		sizes += fmt.Sprint(v.T.Size)
 	}
-	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
-		name, sizes, len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), k.ResultBytes, measure, onHost)
+	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
+		name, sizes, len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), remote.Flag(k.Ordered), k.ResultBytes, measure, onHost)
 }
 
 // Declare writes what the function that holds the region needs at its start.

@@ -100,17 +100,29 @@ HEDDLE_RARE int heddle_run_on_host(const struct heddle_launch *launch, const str
     return ok && heddle_after_host(part->uses, launch->kernel->uses);
 }
 
-/* Halves the axes until a part needs at most half of the memory, so that the next can come in beside it. */
-HEDDLE_RARE int heddle_run_in_chunks(const struct heddle_launch *launch, const struct heddle_box *axes) {
-    struct heddle_part *part = heddle_gpu.parts;
-    struct heddle_box halves[2];
-    long memory = heddle_least_room(0), need = heddle_measure(launch, part, axes), least = need + 1, best = -1, axis, h;
-    for (axis = 0; axis < launch->kernel->axes && need > (heddle_gpu.resident ? memory : memory / 2); axis++) {
+/* The memory that a part needs for one iteration of an ordered axis. Most of that stays while the others pass. */
+HEDDLE_RARE long heddle_staying_bytes(const struct heddle_launch *launch, struct heddle_box axes) {
+    struct heddle_range *last = &axes.of[launch->kernel->axes - 1];
+    last->hi = last->lo + 1;
+    return heddle_measure(launch, heddle_gpu.parts, &axes);
+}
+
+/* The axis along which to halve a part, or -1. What changes from one chunk to the next gets
+ * half of the memory that it may use, so that the next can come in beside it. */
+HEDDLE_RARE long heddle_axis_to_halve(const struct heddle_launch *launch, const struct heddle_box *axes) {
+    long memory = heddle_least_room(0), need = heddle_measure(launch, heddle_gpu.parts, axes), least = need + 1;
+    long shared = launch->kernel->axes - launch->kernel->ordered, best = -1, axis, h;
+    if (need <= (heddle_gpu.resident ? memory : memory / 2)) return -1;
+    if (launch->kernel->ordered) { /* the larger the block that stays, the fewer times the operands come */
+        long staying = heddle_staying_bytes(launch, *axes);
+        if (staying <= memory / 4 * 3) return need > (memory + staying) / 2 ? shared : -1;
+    }
+    for (axis = 0; axis < shared; axis++) {
         long larger = 0;
         if (!heddle_can_cut(launch, axes, axis, 2)) continue;
         for (h = 0; h < 2; h++) {
-            halves[h] = heddle_share_of(launch, *axes, axis, 2, h);
-            larger = heddle_max(larger, heddle_measure(launch, part, &halves[h]));
+            struct heddle_box half = heddle_share_of(launch, *axes, axis, 2, h);
+            larger = heddle_max(larger, heddle_measure(launch, heddle_gpu.parts, &half));
         }
         if (larger < least) {
             least = larger;
@@ -118,12 +130,20 @@ HEDDLE_RARE int heddle_run_in_chunks(const struct heddle_launch *launch, const s
         }
     }
     /* Most of what it needs may be the same for any part. */
-    if (best >= 0 && (need > memory || least < need - need / 16)) {
-        for (h = 0; h < 2; h++) halves[h] = heddle_share_of(launch, *axes, best, 2, h);
-        return heddle_run_in_chunks(launch, &halves[0]) && heddle_run_in_chunks(launch, &halves[1]);
+    return need > memory || least < need - need / 16 ? best : -1;
+}
+
+HEDDLE_RARE int heddle_run_in_chunks(const struct heddle_launch *launch, const struct heddle_box *axes) {
+    struct heddle_part *part = heddle_gpu.parts;
+    long axis = heddle_axis_to_halve(launch, axes);
+    if (axis >= 0) {
+        struct heddle_box first = heddle_share_of(launch, *axes, axis, 2, 0), second = heddle_share_of(launch, *axes, axis, 2, 1);
+        return heddle_run_in_chunks(launch, &first) && heddle_run_in_chunks(launch, &second);
     }
-    if (heddle_measure(launch, part, axes) > memory) return heddle_run_on_host(launch, axes);
-    part->device = heddle_gpu.choice[heddle_gpu.turn++ % heddle_gpu.chosen];
+    if (heddle_measure(launch, part, axes) > heddle_least_room(0)) return heddle_run_on_host(launch, axes);
+    axis = launch->kernel->axes - 1;
+    if (!launch->kernel->ordered || axes->of[axis].lo == launch->axes.of[axis].lo) heddle_gpu.turn++; /* a block stays on its device */
+    part->device = heddle_gpu.choice[heddle_gpu.turn % heddle_gpu.chosen];
     return heddle_run_round(launch, 1, heddle_passing);
 }
 

@@ -33,6 +33,7 @@ struct heddle_kernel {
     int axes, uses;
     int group;        /* threads in a group */
     int cooperative;  /* a whole group, and not one thread, runs each step of the axes */
+    int ordered;      /* the parts of the last axis update the same elements, in order */
     int result_bytes; /* that each thread returns */
     /* Fills in the uses, which start as zeros, for a part of the axes. Unless it is careful, some boxes may be very large. */
     void (*measure)(const union heddle_value *values, const struct heddle_box *part, int careful, struct heddle_use *uses);
