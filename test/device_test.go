@@ -142,6 +142,19 @@ func TestDataStaysOnDevice(t *testing.T) {
 	}
 }
 
+func TestDeviceCutsProductsAlongTheirSums(t *testing.T) {
+	t.Parallel()
+	const matrix = 524288
+	p, cap := offload(t, deviceBuild("device/product", backend()), testkit.CC), fmt.Sprint("HEDDLE_DEVICE_MEMORY=", 3*matrix/8)
+	// A quarter of the target stays at a time, so each matrix moves twice.
+	if r := p.on(backend(), p.check(cap), "deep", "triangle", "square"); r.BytesMoved > 6*matrix || r.PeakDeviceBytes > 3*matrix/8 {
+		t.Errorf("for matrices of %d bytes the trace has %+v", matrix, r)
+	}
+	if *realBackend == "" {
+		p.on(backend(), p.check(append(twoDevices, cap)...), "deep", "triangle", "square")
+	}
+}
+
 func TestDeviceLeavesNeighboursAlone(t *testing.T) {
 	t.Parallel()
 	p := offload(t, deviceBuild("device/neighbours", backend()), testkit.CC)
