@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -17,20 +18,21 @@ import (
 )
 
 var (
-	nestCount  = flag.Int("nests", 280, "how many nests to generate")
+	nestCount  = flag.Int("nests", 0, "how many nests to generate, if not the usual number")
 	firstSeed  = flag.Int("seed", 1, "the seed of the first nest; the others follow it")
 	onlyWay    = flag.String("way", "", "build every nest in this way only")
 	shrinkTime = flag.Duration("shrink", 20*time.Second, "how long to search for a simpler nest, when one fails")
 )
 
 const (
-	batchSize    = 20 // nests in one program
+	fewestJudged = 20 // nests, of which a share must run in parallel
 	mostFailures = 3  // batches, after which the rest are skipped
 )
 
 // way is one of the ways to build a batch.
 type way struct {
 	name     string
+	language *nestgen.Language
 	route    testkit.Route
 	compiler string
 	options  string
@@ -63,38 +65,50 @@ func (w way) backend() string {
 
 // Batches take these in turn.
 var ways = []way{
-	{"O2", testkit.CC, testkit.GCC, ignoreCost, "-O2"},
-	{"native", testkit.CC, testkit.GCC, ignoreCost, native},
-	{"parallelize", testkit.Parallelize, testkit.GCC, ignoreCost, "-O2"},
-	{"wrapv", testkit.CC, testkit.GCC, ignoreCost, "-O1 -fwrapv"},
-	{"clang", testkit.CC, testkit.Clang, ignoreCost, "-O2"},
-	{"costed", testkit.CC, testkit.GCC, "", native},
-	{"odd-sizes", testkit.CC, testkit.Clang, ignoreCost + " " + oddSizes, unoptimized},
-	{"O0", testkit.CC, testkit.Clang, ignoreCost, unoptimized},
-	{"parallelize-native", testkit.Parallelize, testkit.GCC, ignoreCost, native},
-	{"clang-native", testkit.CC, testkit.Clang, ignoreCost, native},
-	{onDevice, testkit.CC, testkit.Clang, ignoreCost + " " + smallGroups, unoptimized + " -DEXACT_FUNCTIONS"},
-	{"ranks", testkit.CC, testkit.Clang, onRanks, unoptimized},
-	{"ranks-odd-sizes", testkit.CC, testkit.Clang, onRanks + " " + oddSizes, unoptimized},
-	{"ranks-native", testkit.CC, testkit.GCC, onRanks, native},
+	{"O2", nestgen.C, testkit.CC, testkit.GCC, ignoreCost, "-O2"},
+	{"native", nestgen.C, testkit.CC, testkit.GCC, ignoreCost, native},
+	{"parallelize", nestgen.C, testkit.Parallelize, testkit.GCC, ignoreCost, "-O2"},
+	{"wrapv", nestgen.C, testkit.CC, testkit.GCC, ignoreCost, "-O1 -fwrapv"},
+	{"clang", nestgen.C, testkit.CC, testkit.Clang, ignoreCost, "-O2"},
+	{"costed", nestgen.C, testkit.CC, testkit.GCC, "", native},
+	{"odd-sizes", nestgen.C, testkit.CC, testkit.Clang, ignoreCost + " " + oddSizes, unoptimized},
+	{"O0", nestgen.C, testkit.CC, testkit.Clang, ignoreCost, unoptimized},
+	{"parallelize-native", nestgen.C, testkit.Parallelize, testkit.GCC, ignoreCost, native},
+	{"clang-native", nestgen.C, testkit.CC, testkit.Clang, ignoreCost, native},
+	{onDevice, nestgen.C, testkit.CC, testkit.Clang, ignoreCost + " " + smallGroups, unoptimized + " -DEXACT_FUNCTIONS"},
+	{"ranks", nestgen.C, testkit.CC, testkit.Clang, onRanks, unoptimized},
+	{"ranks-odd-sizes", nestgen.C, testkit.CC, testkit.Clang, onRanks + " " + oddSizes, unoptimized},
+	{"ranks-native", nestgen.C, testkit.CC, testkit.GCC, onRanks, native},
 }
 
 // TestDifferential builds generated nests with and without heddle, and compares
 // the bits of all that they compute. The long run is
 //
 //	go test ./test -run Differential -timeout 0 -nests 20000 -seed 1000
-func TestDifferential(t *testing.T) {
-	turns := slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return *onlyWay != "" && w.name != *onlyWay })
-	if len(turns) == 0 || *firstSeed < 1 {
-		t.Fatalf("-way must be one of %v, and -seed positive", ways)
+func TestDifferential(t *testing.T) { differ(t, ways, 280, 20) }
+
+// differ builds nests in batches, which take the ways in turn. Without -nests it builds the usual number.
+func differ(t *testing.T, ways []way, usual, batchSize int) {
+	if *firstSeed < 1 {
+		t.Fatal("-seed must be positive")
 	}
+	turns := slices.DeleteFunc(slices.Clone(ways), func(w way) bool { return *onlyWay != "" && w.name != *onlyWay })
+	if len(turns) == 0 {
+		var names []string
+		for _, w := range ways {
+			names = append(names, w.name)
+		}
+		t.Fatalf("-way must be one of %v", names)
+	}
+	testkit.Need(t, ways[0].compiler)
 	if _, err := testkit.Binary(); err != nil {
 		t.Fatal(err)
 	}
-	harness := compileHarness(t)
+	harness := compileHarness(t, ways[0].language)
 	results := tally{traced: map[string]int{}, threaded: map[string]int{}}
 	t.Cleanup(func() { results.report(t) })
-	for done := 0; done < *nestCount; done += batchSize {
+	count := cmp.Or(*nestCount, usual)
+	for done := 0; done < count; done += batchSize {
 		w, first := turns[done/batchSize%len(turns)], *firstSeed+done
 		t.Run(fmt.Sprint(first, "-", w.name), func(t *testing.T) {
 			t.Parallel()
@@ -102,10 +116,7 @@ func TestDifferential(t *testing.T) {
 			if results.enoughFailures() {
 				t.Skip("earlier batches failed")
 			}
-			nests := make([]nestgen.Nest, min(batchSize, *nestCount-done))
-			for i := range nests {
-				nests[i] = nestgen.New(first + i)
-			}
+			nests := w.language.Batch(first, min(batchSize, count-done))
 			b := batch{t, w, t.TempDir(), harness}
 			trace, err := b.compare(nests...)
 			results.add(w, nests, trace, err)
@@ -116,9 +127,12 @@ func TestDifferential(t *testing.T) {
 	}
 }
 
-func compileHarness(t *testing.T) string {
+func compileHarness(t *testing.T, language *nestgen.Language) string {
 	dir := t.TempDir()
-	build := testkit.Build{Source: testkit.WriteFile(t, dir, "harness.c", nestgen.Harness()), Flags: []string{"-O2", "-ffp-contract=off", "-c"}}
+	build := testkit.Build{
+		Source: testkit.WriteFile(t, dir, "harness"+language.Extension, language.HarnessFile()),
+		Flags:  []string{"-O2", "-ffp-contract=off", "-c"},
+	}
 	object, err := build.Compile(testkit.Plain, dir)
 	if err == nil {
 		err = os.Rename(string(object), string(object)+".o")
@@ -138,12 +152,12 @@ type batch struct {
 }
 
 func (b batch) compare(nests ...nestgen.Nest) (testkit.Trace, error) {
-	return b.compareProgram(nestgen.Program(nests...))
+	return b.compareProgram(b.way.language.Program(nests...))
 }
 
 func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	build := testkit.Build{
-		Source:   testkit.WriteFile(b.t, b.dir, "nests.c", text),
+		Source:   testkit.WriteFile(b.t, b.dir, "nests"+b.way.language.Extension, text),
 		Compiler: b.way.compiler,
 		Options:  strings.Fields(b.way.options),
 		Flags:    strings.Fields(b.way.flags),
@@ -223,17 +237,19 @@ func (b batch) narrow(nests []nestgen.Nest, failure error) {
 			b.t.Fatalf("%v\nNo half of the batch fails alone, which suggests a race. To repeat it: %s", failure, b.command(nests))
 		}
 	}
-	small, err := nestgen.Shrink(nests[0].Seed, *shrinkTime, func(n nestgen.Nest) bool { return fails(n) })
+	small, err := b.way.language.Shrink(nests[0].Seed, *shrinkTime, func(n nestgen.Nest) bool { return fails(n) })
 	if err != nil {
 		b.t.Fatal(err)
 	}
-	path := testkit.WriteFile(b.t, os.TempDir(), "heddle-"+small.Function()+".c", small.Standalone())
-	b.t.Errorf("%v\n%s\nWhole program: %s\nBuilt by: HEDDLE_CC=%s heddle %s %s %s\nTo repeat it: %s", failure, small, path,
-		b.way.compiler, b.way.route, b.way.options, b.way.flags, b.command(nests))
+	path := testkit.WriteFile(b.t, os.TempDir(), "heddle-"+small.Function()+b.way.language.Extension, small.Standalone())
+	build := testkit.Build{Source: path, Compiler: b.way.compiler}
+	b.t.Errorf("%v\n%s\nWhole program: %s\nBuilt by: %s heddle %s %s %s\nTo repeat it: %s", failure, small, path,
+		build.Setting(), build.Command(b.way.route), b.way.options, b.way.flags, b.command(nests))
 }
 
 func (b batch) command(nests []nestgen.Nest) string {
-	return fmt.Sprintf("go test ./test -run Differential -seed %d -nests %d -way %s", nests[0].Seed, len(nests), b.way.name)
+	test, _, _ := strings.Cut(b.t.Name(), "/")
+	return fmt.Sprintf("go test ./test -run %s -seed %d -nests %d -way %s", test, nests[0].Seed, len(nests), b.way.name)
 }
 
 // tally counts, by shape, the nests that could have shown in a trace and those that did.
@@ -274,7 +290,7 @@ func (y *tally) report(t *testing.T) {
 		t.Logf("%s: %d of %d ran in parallel", shape, y.threaded[shape], y.traced[shape])
 		traced, threaded = traced+y.traced[shape], threaded+y.threaded[shape]
 	}
-	if traced >= batchSize && threaded*4 < traced {
+	if traced >= fewestJudged && threaded*4 < traced {
 		t.Errorf("only %d of %d nests ran in parallel", threaded, traced)
 	}
 }

@@ -38,11 +38,11 @@ func TestFaults(t *testing.T) {
 
 // TestHardNests runs generated nests that once failed. They are kept as text, since a seed's nest changes with the generator.
 func TestHardNests(t *testing.T) {
-	harness := compileHarness(t)
+	harness := compileHarness(t, nestgen.C)
 	eachProgram(t, "nests", func(t *testing.T, file string) {
 		text, err := os.ReadFile(file)
 		if err == nil {
-			_, err = batch{t, ways[0], t.TempDir(), harness}.compareProgram(nestgen.WithHeader(string(text)))
+			_, err = batch{t, ways[0], t.TempDir(), harness}.compareProgram(nestgen.C.Header + string(text))
 		}
 		if err != nil {
 			t.Error(err)

@@ -75,7 +75,7 @@ func (g *gen) array(of scalar, extents ...string) array {
 	case 2:
 		layouts = append(layouts, g.rowPointers, g.variableLength)
 	}
-	return array{of, rank, choose(g, layouts...)(of, extents)}
+	return array{of, rank, Choose(g, layouts...)(of, extents)}
 }
 
 func brackets(base string) func(...string) string {
@@ -93,8 +93,8 @@ func parenthesize(text string) string {
 func (g *gen) linear(base string, extents []string) func(...string) string {
 	var strides []string
 	for _, extent := range extents[1:] {
-		stride := choose(g, extent, extent, "ld")
-		if extent == "dim" && g.oneIn(2) {
+		stride := Choose(g, extent, extent, "ld")
+		if extent == "dim" && g.OneIn(2) {
 			stride = "m"
 		}
 		if stride == "n" || stride == "p" {
@@ -114,7 +114,7 @@ func (g *gen) linear(base string, extents []string) func(...string) string {
 func (g *gen) flat(of scalar, extents []string) func(...string) string {
 	name := g.pointer(of, roomOf(len(extents)))
 	at := g.linear(name, extents)
-	if !g.oneIn(5) {
+	if !g.OneIn(5) {
 		return at
 	}
 	formals := strings.Join([]string{"x", "y", "z"}[:len(extents)], ", ")
@@ -125,7 +125,7 @@ func (g *gen) flat(of scalar, extents []string) func(...string) string {
 // indirect reaches the array through a struct member or a global pointer.
 func (g *gen) indirect(of scalar, extents []string) func(...string) string {
 	name := g.buffer(of, roomOf(len(extents)))
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		global := g.define(name, "static "+of.name+" *@;")
 		g.binding = append(g.binding, global+" = "+name+";")
 		return g.linear(global, extents)
@@ -141,10 +141,10 @@ func (g *gen) static(of scalar, extents []string) func(...string) string {
 		dimensions = fmt.Sprintf("[%s * %d]", lineRoom.count(), g.limit+padding)
 	}
 	var global string
-	if g.oneIn(4) {
+	if g.OneIn(4) {
 		global = g.define(name, "static struct { char tag; "+of.name+" v"+dimensions+"; } @;") + ".v"
 	} else {
-		global = g.define(name, choose(g, "static ", "")+of.name+" @"+dimensions+";")
+		global = g.define(name, Choose(g, "static ", "")+of.name+" @"+dimensions+";")
 	}
 	adopt := fmt.Sprintf("adopt(%s, %s, sizeof %[1]s / sizeof(%[3]s), %[4]s);", global, of.tag, of.name, g.data)
 	if rank == 1 {
@@ -159,7 +159,7 @@ func (g *gen) variableLength(of scalar, extents []string) func(...string) string
 	name := g.buffer(of, roomOf(len(extents)))
 	declared := []string{""}
 	for _, extent := range extents[1:] {
-		if extent != "dim" && g.oneIn(3) {
+		if extent != "dim" && g.OneIn(3) {
 			extent = "dim"
 		}
 		if extent != "dim" {
@@ -192,7 +192,7 @@ func (g *gen) structs(of scalar, _ []string) func(...string) string {
 // indexArray adds an array of valid subscripts, in one of the harness's orders.
 func (g *gen) indexArray(order string) string {
 	name := strings.ToLower(order)
-	addOnce(&g.setup, fmt.Sprintf("const int *%s = indices(%s, c->dim, c->dim - %d);", name, order, padding))
-	addOnce(&g.params, param{"const int *" + name, name})
+	AddOnce(&g.setup, fmt.Sprintf("const int *%s = indices(%s, c->dim, c->dim - %d);", name, order, padding))
+	AddOnce(&g.params, param{"const int *" + name, name})
 	return name
 }

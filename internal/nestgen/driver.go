@@ -16,26 +16,26 @@ const (
 func (g *gen) drawCalls() []string {
 	var calls []string
 	count := 0
-	g.repeat(3, 6, func() {
+	g.Repeat(3, 6, func() {
 		count++
 		size := func() int {
 			switch {
 			case count == 1:
-				return g.between(g.limit/3, g.limit)
-			case g.oneIn(4):
-				return g.between(g.least, g.least+5)
+				return g.Between(g.limit/3, g.limit)
+			case g.OneIn(4):
+				return g.Between(g.least, g.least+5)
 			}
-			return g.between(max(g.least, 2), max(g.limit/3, 9))
+			return g.Between(max(g.least, 2), max(g.limit/3, 9))
 		}
 		n, m, p := size(), max(size(), 0), size()
 		span := max(n, m, p, smallestSpan)
 		ld, alias, repeats := span+padding, 0, 0
 		if count > 1 {
-			ld = choose(g, ld, max(m, 1), max(m-1, 1), span, span/2)
-			alias, repeats = g.overlap(count), g.pick(3)/2
+			ld = Choose(g, ld, max(m, 1), max(m-1, 1), span, span/2)
+			alias, repeats = g.overlap(count), g.Pick(3)/2
 		}
 		calls = append(calls, fmt.Sprintf("    run(%d, %s, (struct call){.n = %d, .m = %d, .p = %d, .dim = %d, .ld = %d, .step = %d, .alias = %d, .repeats = %d});\n",
-			g.seed, g.global("drive"), n, m, p, span+padding, ld, g.between(1, 3), alias, repeats))
+			g.seed, g.global("drive"), n, m, p, span+padding, ld, g.Between(1, 3), alias, repeats))
 	})
 	return calls
 }
@@ -51,11 +51,11 @@ func (g *gen) overlap(call int) int {
 			}
 		}
 	}
-	if g.noAlias || len(pairs) == 0 || g.pick(3) == 0 {
+	if g.noAlias || len(pairs) == 0 || g.Pick(3) == 0 {
 		return 0
 	}
-	pair := choose(g, pairs...)
-	shift := choose(g, "", " + 1", " + 2", " + c->m", " + c->dim", " + c->dim + 1", " + abs(c->n - 1)", " + abs(c->n)")
+	pair := Choose(g, pairs...)
+	shift := Choose(g, "", " + 1", " + 2", " + c->m", " + c->dim", " + c->dim + 1", " + abs(c->n - 1)", " + abs(c->n)")
 	g.setup = append(g.setup, fmt.Sprintf("if (c->alias == %d) %s = %s%s;", call, pair[0].name, pair[1].name, shift))
 	return call
 }

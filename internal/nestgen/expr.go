@@ -87,7 +87,7 @@ func (g *gen) arithmetic(a value, op string, b value) value {
 	if result, safe := combine(a, op, b); safe {
 		return result
 	}
-	if result, safe := combine(a.cast(choose(g, unsigned, long)), op, b); safe {
+	if result, safe := combine(a.cast(Choose(g, unsigned, long)), op, b); safe {
 		return result
 	}
 	result, _ := combine(a.cast(unsignedLong), op, b)
@@ -97,12 +97,12 @@ func (g *gen) arithmetic(a value, op string, b value) value {
 // expression returns a value that can be converted to the type.
 func (g *gen) expression(of scalar, depth int) value {
 	switch {
-	case depth == 0 || g.pick(4) == 0:
+	case depth == 0 || g.Pick(4) == 0:
 		return g.operand(of)
-	case g.oneIn(8):
+	case g.OneIn(8):
 		test, a, b := g.condition(), g.expression(of, depth-1), g.expression(of, depth-1)
 		return selection(fmt.Sprintf("(%s ? %s : %s)", test, a.text, b.text), a, b)
-	case g.oneIn(12):
+	case g.OneIn(12):
 		a, b := g.expression(of, depth-1), g.expression(of, depth-1)
 		larger := g.define("LARGER", "#define @(a, b) ((a) > (b) ? (a) : (b))")
 		return selection(fmt.Sprintf("%s(%s, %s)", larger, a.text, b.text), a, b)
@@ -125,12 +125,12 @@ func (g *gen) realOperation(of scalar, a value, depth int) value {
 		a = a.cast(of)
 	}
 	f := of.suffix()
-	switch g.pick(10) {
+	switch g.Pick(10) {
 	case 6:
 		return common(a, of.value("")).value(fmt.Sprintf("(%s / (2 + fabs%s(%s)))", a.text, f, g.expression(of, depth).cast(of).text))
 	case 7:
 		// A compiler folds a constant argument with other rounding than libm's.
-		call := choose(g, "sqrt%s(fabs(%s))", "sin%s(%s)", "cos%s(%s)", "exp%s(-fabs(%s))", "log%s(1 + fabs(%s))",
+		call := Choose(g, "sqrt%s(fabs(%s))", "sin%s(%s)", "cos%s(%s)", "exp%s(-fabs(%s))", "log%s(1 + fabs(%s))",
 			"floor%s(8 * %s)", "pow%s(fabs(%s), 0.75)", "tanh%s(%s)")
 		return of.value(fmt.Sprintf(call, f, g.alpha(of)+" * "+a.text))
 	case 8:
@@ -141,16 +141,16 @@ func (g *gen) realOperation(of scalar, a value, depth int) value {
 		helper := g.define("blend", "static inline double @(double x, double y) { return 0.25 * x + 0.75 * y; }")
 		return double.value(fmt.Sprintf("%s(%s, %s)", helper, a.text, g.expression(of, depth).text))
 	}
-	return g.arithmetic(a, choose(g, "+", "*", "-"), g.expression(of, depth))
+	return g.arithmetic(a, Choose(g, "+", "*", "-"), g.expression(of, depth))
 }
 
 func (g *gen) integerOperation(of scalar, a value, depth int) value {
 	promoted := common(a, a)
-	switch g.pick(10) {
+	switch g.Pick(10) {
 	case 6:
-		return value{fmt.Sprintf("(%s %s %d)", a.text, choose(g, ">>", "/", "%"), g.between(2, 7)), promoted, a.bits}
+		return value{fmt.Sprintf("(%s %s %d)", a.text, Choose(g, ">>", "/", "%"), g.Between(2, 7)), promoted, a.bits}
 	case 7:
-		return unsigned.value(fmt.Sprintf("(%s << %d)", a.cast(unsigned).text, g.between(1, 31)))
+		return unsigned.value(fmt.Sprintf("(%s << %d)", a.cast(unsigned).text, g.Between(1, 31)))
 	case 8:
 		divisor := g.operand(of).cast(unsignedChar).text
 		return value{fmt.Sprintf("(%s ? %s / %[1]s : 0)", divisor, a.text), promoted, a.bits}
@@ -158,22 +158,22 @@ func (g *gen) integerOperation(of scalar, a value, depth int) value {
 		helper := g.define("hash", "static unsigned @(unsigned x)\n{\n    if (x % 5 == 0)\n        return x;\n    x *= 2654435761u;\n    return x ^ x >> 15;\n}")
 		return unsigned.value(helper + "(" + a.text + ")")
 	}
-	return g.arithmetic(a, choose(g, "+", "*", "-", "^", "+", "|", "&"), g.expression(of, depth))
+	return g.arithmetic(a, Choose(g, "+", "*", "-", "^", "+", "|", "&"), g.expression(of, depth))
 }
 
 // operand returns a leaf that can be converted to the type.
 func (g *gen) operand(of scalar) value {
 	var v value
-	switch kind := g.pick(10); {
+	switch kind := g.Pick(10); {
 	case kind >= 7 && len(g.scope.values) > 0:
-		v = choose(g, g.scope.values...)
+		v = Choose(g, g.scope.values...)
 	case kind == 6 && len(g.counters) > 0:
-		c := choose(g, g.counters...)
+		c := Choose(g, g.counters...)
 		v = value{c.name, c.of, 8}
 	case kind == 5 && of.isReal():
-		v = of.value(choose(g, of.literal("0.5"), of.literal("0.3"), g.alpha(of)))
+		v = of.value(Choose(g, of.literal("0.5"), of.literal("0.3"), g.alpha(of)))
 	case kind == 5:
-		v = value{fmt.Sprint(g.between(1, 99)), integer, 7}
+		v = value{fmt.Sprint(g.Between(1, 99)), integer, 7}
 	default:
 		v = g.load(of)
 	}
@@ -186,18 +186,18 @@ func (g *gen) operand(of scalar) value {
 
 // condition returns a test that is true for a fair share of the iterations.
 func (g *gen) condition() string {
-	if len(g.counters) > 0 && g.oneIn(3) {
-		a, b := choose(g, g.counters...).bound().signed(), choose(g, g.counters...).bound().signed()
-		return choose(g, fmt.Sprintf("%s %% 3 != 1", a), fmt.Sprintf("%s > 2", a), fmt.Sprintf("%s + %s < %s", a, b, g.arg("m")),
+	if len(g.counters) > 0 && g.OneIn(3) {
+		a, b := Choose(g, g.counters...).bound().signed(), Choose(g, g.counters...).bound().signed()
+		return Choose(g, fmt.Sprintf("%s %% 3 != 1", a), fmt.Sprintf("%s > 2", a), fmt.Sprintf("%s + %s < %s", a, b, g.arg("m")),
 			fmt.Sprintf("%s != %s", a, g.counters[0].bound().signed().plus(1)))
 	}
 	v := g.load(g.scope.favourite)
-	test := fmt.Sprintf("%s %s", v.text, choose(g, "& 1", "% 3 == 0", "> 2"))
+	test := fmt.Sprintf("%s %s", v.text, Choose(g, "& 1", "% 3 == 0", "> 2"))
 	if v.of.isReal() {
-		test = fmt.Sprintf("%s %s", v.text, choose(g, "> 0", "< 0.25", ">= -0.5", "!= 0"))
+		test = fmt.Sprintf("%s %s", v.text, Choose(g, "> 0", "< 0.25", ">= -0.5", "!= 0"))
 	}
-	if g.oneIn(6) {
-		return fmt.Sprintf("(%s) %s (%s)", test, choose(g, "&&", "||"), g.condition())
+	if g.OneIn(6) {
+		return fmt.Sprintf("(%s) %s (%s)", test, Choose(g, "&&", "||"), g.condition())
 	}
 	return test
 }

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"pgregory.net/rapid"
 )
 
 // gen is a nest under construction.
 type gen struct {
-	t    *rapid.T
+	*Draws
 	seed int
 
 	limit   int  // the largest size of any call
@@ -27,7 +25,7 @@ type gen struct {
 	epilogue []string // last in the function
 	setup    []string // first in the driver
 	binding  []string // in the driver, once the overlaps are chosen
-	parts    []part   // of body, inner ones first
+	parts    []Part   // of body, inner ones first
 	indent   int
 	serial   int // numbers the names
 
@@ -41,47 +39,8 @@ type gen struct {
 // param is a declaration and the driver's expression for its value.
 type param struct{ declaration, argument string }
 
-func newGen(t *rapid.T, seed int) *gen {
-	return &gen{t: t, seed: seed, limit: 150, least: -3, oddity: 6, data: wide, declared: map[string]scalar{}}
-}
-
-// pick returns a number below n. It is built from single bits because rapid's
-// integers lean towards the ends of their range, which would skew the weights.
-func (g *gen) pick(n int) int {
-	return rapid.Custom(func(t *rapid.T) int {
-		const bits = 8
-		fraction := 0
-		for range bits {
-			fraction *= 2
-			if rapid.Bool().Draw(t, "") {
-				fraction++
-			}
-		}
-		return fraction * n >> bits
-	}).Draw(g.t, "")
-}
-
-func (g *gen) between(low, high int) int { return low + g.pick(high-low+1) }
-
-func (g *gen) oneIn(n int) bool { return g.pick(n) == n-1 }
-
-func choose[T any](g *gen, options ...T) T { return options[g.pick(len(options))] }
-
-// repeat calls f from least to most times. Each call's draws are a group, which
-// the shrinker can drop whole.
-func (g *gen) repeat(least, most int, f func()) {
-	outer := g.t
-	defer func() { g.t = outer }()
-	for count, more := 0, true; more; count++ {
-		more = rapid.Custom(func(t *rapid.T) bool {
-			g.t = t
-			if wanted := g.oneIn(2); count >= most || count >= least && !wanted {
-				return false
-			}
-			f()
-			return true
-		}).Draw(outer, "")
-	}
+func newGen(d *Draws, seed int) *gen {
+	return &gen{Draws: d, seed: seed, limit: 150, least: -3, oddity: 6, data: wide, declared: map[string]scalar{}}
 }
 
 func (g *gen) line(format string, args ...any) {
@@ -113,7 +72,7 @@ func (g *gen) indented(body func()) {
 func (g *gen) optional(write func()) {
 	start, visible := len(g.body), len(g.scope.values)
 	if write(); len(g.scope.values) == visible {
-		addOnce(&g.parts, part{start, len(g.body)})
+		AddOnce(&g.parts, Part{start, len(g.body)})
 	}
 }
 
@@ -130,29 +89,23 @@ func (g *gen) local(stem string) string {
 // global returns a name that no other nest has.
 func (g *gen) global(stem string) string { return fmt.Sprint(stem, "_", g.seed) }
 
-func addOnce[T comparable](list *[]T, item T) {
-	if !slices.Contains(*list, item) {
-		*list = append(*list, item)
-	}
-}
-
 // define adds a definition, in which @ stands for its global name, and returns that name.
 func (g *gen) define(stem, text string) string {
 	name := g.global(stem)
-	addOnce(&g.globals, strings.ReplaceAll(text, "@", name))
+	AddOnce(&g.globals, strings.ReplaceAll(text, "@", name))
 	return name
 }
 
 // arg makes an int member of struct call a parameter, and returns its name.
 func (g *gen) arg(name string) string {
-	addOnce(&g.params, param{"int " + name, "c->" + name})
+	AddOnce(&g.params, param{"int " + name, "c->" + name})
 	return name
 }
 
 // alpha returns a real parameter that no compiler can fold.
 func (g *gen) alpha(of scalar) string {
 	name := map[scalar]string{float: "beta", double: "alpha"}[of]
-	addOnce(&g.params, param{of.name + " " + name, "c->alpha"})
+	AddOnce(&g.params, param{of.name + " " + name, "c->alpha"})
 	return name
 }
 
@@ -165,7 +118,7 @@ func (g *gen) variable(of scalar, stem, initial string) string {
 
 // keep makes a value part of the digest, after the loops.
 func (g *gen) keep(of scalar, text string) {
-	addOnce(&g.epilogue, keepCall(of, text))
+	AddOnce(&g.epilogue, keepCall(of, text))
 }
 
 func keepCall(of scalar, text string) string {

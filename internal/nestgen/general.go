@@ -25,36 +25,36 @@ type subscript struct{ level, offset int }
 // general writes a nest of random statements.
 func (g *gen) general() {
 	g.oddity = 3
-	g.scope = scope{favourite: g.anyType(), depth: choose(g, 1, 2, 2, 2, 3, 3, 4), budget: 7}
+	g.scope = scope{favourite: g.anyType(), depth: Choose(g, 1, 2, 2, 2, 3, 3, 4), budget: 7}
 	g.limit = [...]int{1: 150, 100, 30, 12}[g.scope.depth]
-	g.repeat(1, 2, g.generalLoop)
+	g.Repeat(1, 2, g.generalLoop)
 }
 
 func (g *gen) anyType() scalar {
-	if g.oneIn(2) {
-		return choose(g, scalars...)
+	if g.OneIn(2) {
+		return Choose(g, scalars...)
 	}
-	return choose(g, double, float, unsigned, integer)
+	return Choose(g, double, float, unsigned, integer)
 }
 
 func (g *gen) likelyType() scalar {
-	if g.oneIn(4) {
+	if g.OneIn(4) {
 		return g.anyType()
 	}
 	return g.scope.favourite
 }
 
 func (g *gen) generalLoop() {
-	from, to := constant(choose(g, 0, 0, 0, 1, 1, 2, -2)), g.size(choose(g, "n", "m", "p")).plus(choose(g, 0, 0, 0, -1, 1))
-	if len(g.counters) > 0 && g.oneIn(3) {
-		outer := choose(g, g.counters...)
-		switch g.pick(5) {
+	from, to := constant(Choose(g, 0, 0, 0, 1, 1, 2, -2)), g.size(Choose(g, "n", "m", "p")).plus(Choose(g, 0, 0, 0, -1, 1))
+	if len(g.counters) > 0 && g.OneIn(3) {
+		outer := Choose(g, g.counters...)
+		switch g.Pick(5) {
 		case 0, 1:
-			to = outer.bound().plus(g.pick(2))
+			to = outer.bound().plus(g.Pick(2))
 		case 2:
-			from = outer.bound().plus(g.pick(2))
+			from = outer.bound().plus(g.Pick(2))
 		case 3:
-			to = constant(g.between(2, smallestSpan))
+			to = constant(g.Between(2, smallestSpan))
 		case 4:
 			starts := brackets(g.indexArray("SORTED"))
 			from, to = bound{base: starts(g.spell(outer, 0))}, bound{base: starts(g.spell(outer, 1))}
@@ -70,7 +70,7 @@ func (g *gen) generalBody(counter) {
 		return
 	}
 	g.generalLoop()
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		g.statement()
 	}
 }
@@ -85,20 +85,20 @@ func (g *gen) spell(c counter, offset int) string {
 
 // anySubscript returns a subscript for an array of the rank.
 func (g *gen) anySubscript(rank int) string {
-	c, other := choose(g, g.counters...), choose(g, g.counters...)
-	switch kind := g.pick(14); {
+	c, other := Choose(g, g.counters...), Choose(g, g.counters...)
+	switch kind := g.Pick(14); {
 	case kind == 9:
-		return plus("", g.pick(3))
+		return plus("", g.Pick(3))
 	case kind == 10:
-		return brackets(g.indexArray(choose(g, "SHUFFLED", "REPEATED")))(g.spell(c, 0))
+		return brackets(g.indexArray(Choose(g, "SHUFFLED", "REPEATED")))(g.spell(c, 0))
 	case kind == 11 && c.low >= 0 && c.to.isSize:
 		return c.to.plus(-1).String() + " - " + c.name
 	case kind == 12 && c.low >= 0 && other.low >= 0 && rank == 1:
-		return choose(g, c.name+" + "+other.name, "2 * "+c.name, "2 * "+c.name+" + 1")
+		return Choose(g, c.name+" + "+other.name, "2 * "+c.name, "2 * "+c.name+" + 1")
 	case kind == 13 && c.low >= 0:
-		return choose(g, c.name+" / 2", c.name+" % 4")
+		return Choose(g, c.name+" / 2", c.name+" % 4")
 	}
-	return g.spell(c, choose(g, 0, 0, 0, 1, -1, 2))
+	return g.spell(c, Choose(g, 0, 0, 0, 1, -1, 2))
 }
 
 func (g *gen) generalArray(of scalar, rank int) array {
@@ -107,16 +107,16 @@ func (g *gen) generalArray(of scalar, rank int) array {
 
 // load reads an element of an array, which is often of the type.
 func (g *gen) load(of scalar) value {
-	if reachable := g.reachableOutputs(); len(reachable) > 0 && g.oneIn(4) {
-		return g.element(choose(g, reachable...))
+	if reachable := g.reachableOutputs(); len(reachable) > 0 && g.OneIn(4) {
+		return g.element(Choose(g, reachable...))
 	}
-	if len(g.scope.inputs) == 0 || len(g.scope.inputs) < 4 && g.oneIn(3) {
-		if g.oneIn(5) {
+	if len(g.scope.inputs) == 0 || len(g.scope.inputs) < 4 && g.OneIn(3) {
+		if g.OneIn(5) {
 			of = g.anyType()
 		}
-		g.scope.inputs = append(g.scope.inputs, g.generalArray(of, g.between(1, min(g.scope.depth, 2))))
+		g.scope.inputs = append(g.scope.inputs, g.generalArray(of, g.Between(1, min(g.scope.depth, 2))))
 	}
-	input := choose(g, g.scope.inputs...)
+	input := Choose(g, g.scope.inputs...)
 	subscripts := make([]string, input.rank)
 	for d := range subscripts {
 		subscripts[d] = g.anySubscript(input.rank)
@@ -136,12 +136,12 @@ func (g *gen) element(o output) value {
 	for d, s := range o.home {
 		subscripts[d] = g.spell(g.counters[s.level], s.offset)
 	}
-	if g.oneIn(7) {
-		d := g.pick(o.rank)
-		if s := o.home[d]; g.oneIn(3) {
+	if g.OneIn(7) {
+		d := g.Pick(o.rank)
+		if s := o.home[d]; g.OneIn(3) {
 			subscripts[d] = g.anySubscript(o.rank)
 		} else {
-			subscripts[d] = g.spell(g.counters[s.level], s.offset+choose(g, 1, -1))
+			subscripts[d] = g.spell(g.counters[s.level], s.offset+Choose(g, 1, -1))
 		}
 	}
 	return o.of.value(o.at(subscripts...))
@@ -149,19 +149,19 @@ func (g *gen) element(o output) value {
 
 // target returns an element to write.
 func (g *gen) target() value {
-	if reachable := g.reachableOutputs(); len(reachable) > 0 && g.oneIn(3) {
-		return g.element(choose(g, reachable...))
+	if reachable := g.reachableOutputs(); len(reachable) > 0 && g.OneIn(3) {
+		return g.element(Choose(g, reachable...))
 	}
 	var home []subscript
 	for level := range g.counters {
-		home = append(home, subscript{level, choose(g, 0, 0, 0, 1)})
+		home = append(home, subscript{level, Choose(g, 0, 0, 0, 1)})
 	}
 	// The loop whose counter is left out carries a dependence.
-	for len(home) > 3 || len(home) > 1 && g.oneIn(4) {
-		d := len(home) - 1 - g.pick(len(home))*g.pick(2)
+	for len(home) > 3 || len(home) > 1 && g.OneIn(4) {
+		d := len(home) - 1 - g.Pick(len(home))*g.Pick(2)
 		home = slices.Delete(home, d, d+1)
 	}
-	if g.oneIn(5) {
+	if g.OneIn(5) {
 		slices.Reverse(home)
 	}
 	o := output{g.generalArray(g.likelyType(), len(home)), home}

@@ -72,8 +72,8 @@ func (g *gen) upTo(size string, body func(counter)) { g.loop(constant(0), g.size
 // it, in any spelling, direction and step.
 func (g *gen) loop(from, to bound, body func(counter)) {
 	c := counter{name: string("ijklqr"[len(g.counters)]), of: integer, low: from.low + from.offset, to: to, skippable: true}
-	if g.oneIn(g.oddity) {
-		c.of = choose(g, long, unsigned, unsignedLong, short, unsignedChar, unsignedShort)
+	if g.OneIn(g.oddity) {
+		c.of = Choose(g, long, unsigned, unsignedLong, short, unsignedChar, unsignedShort)
 	}
 	earlier, outside := g.declared[c.name]
 	if outside {
@@ -81,7 +81,7 @@ func (g *gen) loop(from, to bound, body func(counter)) {
 	}
 	if c.of.unsigned && (c.low < 0 || !g.atLeast(to, 0)) {
 		c.of, outside = integer, false
-	} else if !outside && g.oneIn(4) {
+	} else if !outside && g.OneIn(4) {
 		outside = true
 		g.declareCounter(c)
 	}
@@ -99,8 +99,8 @@ func (g *gen) loop(from, to bound, body func(counter)) {
 		start = i
 	}
 	form := upward
-	if g.oneIn(g.oddity) {
-		form = choose(g, strided, downward, inclusive, unequal, decrementing, while, doWhile, wrapping)
+	if g.OneIn(g.oddity) {
+		form = Choose(g, strided, downward, inclusive, unequal, decrementing, while, doWhile, wrapping)
 	}
 	ordered := func() bool { return from.base == "" && g.atLeast(to, from.offset) }
 	var head string
@@ -108,7 +108,7 @@ func (g *gen) loop(from, to bound, body func(counter)) {
 	case form == strided:
 		head = fmt.Sprintf("%s = %s; %s < %s; %[3]s += %[5]s", start, from, i, to, g.stride())
 	case form == downward && !c.of.unsigned:
-		head = fmt.Sprintf("%s = %s; %s >= %s; %[3]s%[5]s", start, to.plus(-1), i, from, choose(g, "--", "--", " -= 2"))
+		head = fmt.Sprintf("%s = %s; %s >= %s; %[3]s%[5]s", start, to.plus(-1), i, from, Choose(g, "--", "--", " -= 2"))
 	case form == inclusive && !c.of.unsigned:
 		head = fmt.Sprintf("%s = %s; %s <= %s; %[3]s = %[3]s + 1", start, from, i, to.plus(-1))
 	case form == unequal && ordered():
@@ -154,16 +154,16 @@ const (
 )
 
 func (g *gen) stride() string {
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		return g.arg("step")
 	}
-	return fmt.Sprint(g.between(2, 3))
+	return fmt.Sprint(g.Between(2, 3))
 }
 
 func (g *gen) declareCounter(c counter) {
 	g.declared[c.name] = c.of
 	g.prologue = append(g.prologue, fmt.Sprintf("%s %s = 77;", c.of.name, c.name))
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		g.keep(c.of, c.name)
 	}
 }

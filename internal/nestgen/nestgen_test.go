@@ -18,14 +18,11 @@ var (
 // Two compilers, one of them with sanitizers, must print the same.
 func TestNestsAreWellDefined(t *testing.T) {
 	testkit.Need(t, testkit.Clang)
-	var nests []nestgen.Nest
-	for i := range *count {
-		nests = append(nests, nestgen.New(*seed+i))
-	}
+	nests := nestgen.C.Batch(*seed, *count)
 	dir := t.TempDir()
 	build := testkit.Build{
-		Source: testkit.WriteFile(t, dir, "nests.c", nestgen.Program(nests...)),
-		Link:   []string{testkit.WriteFile(t, dir, "harness.c", nestgen.Harness())},
+		Source: testkit.WriteFile(t, dir, "nests.c", nestgen.C.Program(nests...)),
+		Link:   []string{testkit.WriteFile(t, dir, "harness.c", nestgen.C.HarnessFile())},
 		Flags:  []string{"-std=c99", "-pedantic-errors", "-ffp-contract=off", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"},
 	}
 	checked, err := build.Reference(dir)
@@ -48,19 +45,19 @@ func TestNestsAreWellDefined(t *testing.T) {
 }
 
 func TestASeedGivesOneNest(t *testing.T) {
-	first := nestgen.New(7).String()
-	if again := nestgen.New(7).String(); again != first {
+	first := nestgen.C.New(7).String()
+	if again := nestgen.C.New(7).String(); again != first {
 		t.Errorf("seed 7 gave\n%s\nand then\n%s", first, again)
 	}
 }
 
 func TestShrinkKeepsTheFaultAndDropsTheRest(t *testing.T) {
 	fails := func(n nestgen.Nest) bool { return strings.Contains(n.String(), "switch") }
-	large := nestgen.New(1)
+	large := nestgen.C.New(1)
 	for !fails(large) || len(large.String()) < 4000 {
-		large = nestgen.New(large.Seed + 1)
+		large = nestgen.C.New(large.Seed + 1)
 	}
-	small, err := nestgen.Shrink(large.Seed, time.Second, fails)
+	small, err := nestgen.C.Shrink(large.Seed, time.Second, fails)
 	if err != nil {
 		t.Fatal(err)
 	}

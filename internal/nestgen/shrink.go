@@ -5,7 +5,6 @@ import (
 	"flag"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,18 +16,18 @@ var rapidFlags sync.Mutex
 
 // Shrink returns a short variant of New(seed) for which fails holds. It searches
 // simpler draws for the given time, then drops what calls and statements it can.
-func Shrink(seed int, limit time.Duration, fails func(Nest) bool) (Nest, error) {
-	best, err := simplify(seed, limit, fails)
+func (l *Language) Shrink(seed int, limit time.Duration, fails func(Nest) bool) (Nest, error) {
+	best, err := l.simplify(seed, limit, fails)
 	if err != nil {
 		return Nest{}, err
 	}
-	for i := len(best.calls) - 1; i >= 0 && len(best.calls) > 1; i-- {
+	for i := len(best.Calls) - 1; i >= 0 && len(best.Calls) > 1; i-- {
 		fewer := best
-		if fewer.calls = slices.Delete(slices.Clone(best.calls), i, i+1); fails(fewer) {
+		if fewer.Calls = slices.Delete(slices.Clone(best.Calls), i, i+1); fails(fewer) {
 			best = fewer
 		}
 	}
-	for _, p := range best.parts {
+	for _, p := range best.Parts {
 		if shorter := best.without(p); len(shorter.String()) < len(best.String()) && fails(shorter) {
 			best = shorter
 		}
@@ -37,18 +36,17 @@ func Shrink(seed int, limit time.Duration, fails func(Nest) bool) (Nest, error) 
 }
 
 // without empties the lines of a part, so that the other parts stay where they are.
-func (n Nest) without(p part) Nest {
-	first := n.text[p.start]
-	n.text = slices.Clone(n.text)
-	clear(n.text[p.start:p.end])
-	// A label, or a loop without braces, needs some statement.
-	if head := strings.TrimSpace(n.text[p.start-1]); first != "" && (head == "else" || strings.HasSuffix(head, ")") || strings.HasSuffix(head, ":")) {
-		n.text[p.start] = first[:len(first)-len(strings.TrimLeft(first, " "))] + ";\n"
+func (n Nest) without(p Part) Nest {
+	first := n.Text[p.Start]
+	n.Text = slices.Clone(n.Text)
+	clear(n.Text[p.Start:p.End])
+	if gap := n.language.Gap; gap != nil && first != "" {
+		n.Text[p.Start] = gap(n.Text[p.Start-1], first)
 	}
 	return n
 }
 
-func simplify(seed int, limit time.Duration, fails func(Nest) bool) (best Nest, err error) {
+func (l *Language) simplify(seed int, limit time.Duration, fails func(Nest) bool) (best Nest, err error) {
 	rapidFlags.Lock()
 	defer rapidFlags.Unlock()
 	for name, value := range map[string]string{
@@ -64,12 +62,12 @@ func simplify(seed int, limit time.Duration, fails func(Nest) bool) (best Nest, 
 		}
 	}
 
-	best = New(seed)
+	best = l.New(seed)
 	// Many draws give the same text, and each new text costs a compilation.
 	failed := map[string]bool{best.String(): true}
 	deadline := time.Now().Add(limit)
 	rapid.Check(silent{}, func(t *rapid.T) {
-		nest := generator(seed).Draw(t, "nest")
+		nest := l.generator(seed).Draw(t, "nest")
 		text := nest.String()
 		if _, known := failed[text]; !known && len(text) <= len(best.String()) && time.Now().Before(deadline) {
 			if failed[text] = fails(nest); failed[text] {

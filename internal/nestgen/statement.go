@@ -2,14 +2,14 @@ package nestgen
 
 import "fmt"
 
-func (g *gen) statements() { g.repeat(0, 3, g.statement) }
+func (g *gen) statements() { g.Repeat(0, 3, g.statement) }
 
 func (g *gen) statement() {
 	if g.scope.budget--; g.scope.budget < 0 {
 		g.assignment()
 		return
 	}
-	g.optional(choose(g, g.assignment, g.assignment, g.assignment, g.private, g.private, g.private, g.branch, g.branch,
+	g.optional(Choose(g, g.assignment, g.assignment, g.assignment, g.private, g.private, g.private, g.branch, g.branch,
 		g.reduction, g.reduction, g.extremum, g.histogram, g.scratch, g.scratch, g.stream, g.lastAssigned,
 		g.jump, g.switchOn, g.helperCall, g.sideEffect, g.sibling))
 }
@@ -18,11 +18,11 @@ func (g *gen) assignment() { g.optional(func() { g.assign(g.target()) }) }
 
 func (g *gen) assign(target value) {
 	v := g.expression(target.of, 2)
-	if !g.oneIn(3) {
+	if !g.OneIn(3) {
 		g.line("%s = %s;", target.text, v.text)
 		return
 	}
-	op := choose(g, "+", "-")
+	op := Choose(g, "+", "-")
 	if _, safe := combine(target, op, v); safe {
 		g.line("%s %s= %s;", target.text, op, v.text)
 		return
@@ -35,10 +35,10 @@ func (g *gen) private() {
 	of := g.likelyType()
 	v := g.expression(of, 2)
 	var name string
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		name = g.variable(of, "t", "3")
 		g.line("%s = %s;", name, v.text)
-		if g.oneIn(2) {
+		if g.OneIn(2) {
 			g.keep(of, name)
 		}
 	} else {
@@ -46,8 +46,8 @@ func (g *gen) private() {
 		g.line("%s %s = %s;", of.name, name, v.text)
 	}
 	g.scope.values = append(g.scope.values, of.value(name))
-	if len(g.counters) < g.scope.depth && g.oneIn(2) {
-		g.upTo(choose(g, "m", "p"), func(counter) { g.assign(of.value(name)) })
+	if len(g.counters) < g.scope.depth && g.OneIn(2) {
+		g.upTo(Choose(g, "m", "p"), func(counter) { g.assign(of.value(name)) })
 	}
 }
 
@@ -57,14 +57,14 @@ func (g *gen) lastAssigned() {
 	name := g.variable(of, "last", "5")
 	g.keep(of, name)
 	g.line("if (%s) %s = %s;", g.condition(), name, g.expression(of, 1).text)
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		g.scope.values = append(g.scope.values, of.value(name))
 	}
 }
 
 func (g *gen) branch() {
 	g.block("if ("+g.condition()+")", g.statement)
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		g.block("else", g.assignment)
 	}
 }
@@ -75,7 +75,7 @@ func (g *gen) switchOn() {
 		g.line("%s", label)
 		g.indented(func() {
 			g.assignment()
-			if !g.oneIn(4) {
+			if !g.OneIn(4) {
 				g.line("break;")
 			}
 		})
@@ -84,7 +84,7 @@ func (g *gen) switchOn() {
 }
 
 func (g *gen) jump() {
-	if g.counters[len(g.counters)-1].skippable && !g.oneIn(3) {
+	if g.counters[len(g.counters)-1].skippable && !g.OneIn(3) {
 		g.line("if (%s) continue;", g.condition())
 		return
 	}
@@ -100,7 +100,7 @@ func (g *gen) sibling() {
 }
 
 func (g *gen) reduction() {
-	kind := choose(g, []struct {
+	kind := Choose(g, []struct {
 		of              scalar
 		initial, update string
 	}{
@@ -123,17 +123,17 @@ func (g *gen) reduction() {
 	name := g.variable(kind.of, "sum", kind.initial)
 	g.keep(kind.of, name)
 	g.line(kind.update, name, g.expression(kind.of, 1).text)
-	if g.oneIn(10) {
+	if g.OneIn(10) {
 		g.scope.values = append(g.scope.values, kind.of.value(name))
 	}
 }
 
 func (g *gen) extremum() {
 	v := g.load(g.scope.favourite)
-	best, beats := g.variable(v.of, "best", "0"), choose(g, ">", "<", ">=", "<=")
+	best, beats := g.variable(v.of, "best", "0"), Choose(g, ">", "<", ">=", "<=")
 	g.keep(v.of, best)
-	if !g.oneIn(2) {
-		g.line(choose(g, "if (%s %s %s) %[3]s = %[1]s;", "%[3]s = %[1]s %[2]s %[3]s ? %[1]s : %[3]s;"), v.text, beats, best)
+	if !g.OneIn(2) {
+		g.line(Choose(g, "if (%s %s %s) %[3]s = %[1]s;", "%[3]s = %[1]s %[2]s %[3]s ? %[1]s : %[3]s;"), v.text, beats, best)
 		return
 	}
 	g.block(fmt.Sprintf("if (%s %s %s)", v.text, beats, best), func() {
@@ -147,9 +147,9 @@ func (g *gen) extremum() {
 }
 
 func (g *gen) histogram() {
-	bins := g.generalArray(choose(g, unsigned, unsignedLong, unsignedChar, double), 1)
+	bins := g.generalArray(Choose(g, unsigned, unsignedLong, unsignedChar, double), 1)
 	bin := bins.at(g.expression(integer, 1).text + " & 15")
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		g.line("%s += %s;", bin, g.expression(bins.of, 1).cast(bins.of).text)
 		return
 	}
@@ -164,7 +164,7 @@ func (g *gen) scratch() {
 	}
 	of, name, length := g.likelyType(), g.local("w"), g.limit+padding
 	outlives := true
-	switch g.pick(5) {
+	switch g.Pick(5) {
 	case 0:
 		g.prologue = append(g.prologue, fmt.Sprintf("%s %s[%d] = {0};", of.name, name, length))
 	case 1:
@@ -176,19 +176,19 @@ func (g *gen) scratch() {
 		name = g.pointer(of, lineRoom)
 	case 4:
 		outlives = false
-		g.line("%s %s[%s];", of.name, name, choose(g, fmt.Sprint(length), g.arg("m")+" + 1"))
+		g.line("%s %s[%s];", of.name, name, Choose(g, fmt.Sprint(length), g.arg("m")+" + 1"))
 	}
 	at := brackets(name)
-	if outlives && g.oneIn(2) {
+	if outlives && g.OneIn(2) {
 		g.keep(of, at("1"))
 	}
 	fill := func(c counter) { g.line("%s = %s;", at(c.name), g.expression(of, 1).text) }
 	switch {
-	case outlives && g.oneIn(4):
-		g.loop(constant(g.pick(2)), g.size(choose(g, "m", "p")), func(c counter) {
+	case outlives && g.OneIn(4):
+		g.loop(constant(g.Pick(2)), g.size(Choose(g, "m", "p")), func(c counter) {
 			g.block("if ("+g.condition()+")", func() { fill(c) })
 		})
-	case outlives && g.oneIn(3):
+	case outlives && g.OneIn(3):
 		g.upTo("m", fill)
 	default:
 		// Spelled out, since g.loop may skip elements.
@@ -199,7 +199,7 @@ func (g *gen) scratch() {
 	}
 	g.upTo("m", func(c counter) {
 		target := g.target()
-		sum := g.arithmetic(of.value(at(c.name)), "-", of.value(at(choose(g, "m - 1 - "+c.name, "0", c.name+" / 2"))))
+		sum := g.arithmetic(of.value(at(c.name)), "-", of.value(at(Choose(g, "m - 1 - "+c.name, "0", c.name+" / 2"))))
 		if of.isReal() && !target.of.isReal() {
 			sum.text += " > 0"
 		}
@@ -215,22 +215,22 @@ func (g *gen) stream() {
 	}
 	of := g.likelyType()
 	base, v := g.pointer(of, streamRoom), g.expression(of, 1).text
-	if g.oneIn(2) {
-		k := g.variable(choose(g, integer, long, unsigned), "next", choose(g, "0", "2"))
-		if g.oneIn(2) {
+	if g.OneIn(2) {
+		k := g.variable(Choose(g, integer, long, unsigned), "next", Choose(g, "0", "2"))
+		if g.OneIn(2) {
 			g.keep(long, k)
 		}
-		g.line(choose(g, "%s[%s++] = %s;", "%s[%s] = %s; %[2]s += 2;", "%[2]s += 3; %[1]s[%[2]s - 1] = %[3]s;",
+		g.line(Choose(g, "%s[%s++] = %s;", "%s[%s] = %s; %[2]s += 2;", "%[2]s += 3; %[1]s[%[2]s - 1] = %[3]s;",
 			"%s[%s + 1] = %[3]s; %[1]s[%[2]s] = 1; %[2]s++;"), base, k, v)
 		return
 	}
 	walker := g.local("walk")
 	g.prologue = append(g.prologue, fmt.Sprintf("%s *%s = %s;", of.name, walker, base))
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		g.keep(long, walker+" - "+base)
 	}
-	if g.oneIn(2) {
-		g.line(choose(g, "*%s++ = %s;", "%s[1] = %s; %[1]s += 2;"), walker, v)
+	if g.OneIn(2) {
+		g.line(Choose(g, "*%s++ = %s;", "%s[1] = %s; %[1]s += 2;"), walker, v)
 		return
 	}
 	name := g.local("t")
@@ -241,7 +241,7 @@ func (g *gen) stream() {
 // helperCall calls a function that writes through pointers or keeps state.
 func (g *gen) helperCall() {
 	name := g.local("t")
-	switch g.pick(4) {
+	switch g.Pick(4) {
 	case 0, 1:
 		helper := g.define("split", "static void @(double x, double *whole, double *rest)\n{\n    *whole = floor(4 * x);\n    *rest = 4 * x - *whole;\n}")
 		rest := g.variable(double, "rest", "0")
@@ -263,7 +263,7 @@ func (g *gen) helperCall() {
 // sideEffect is output, or an exit, that happens seldom or never.
 func (g *gen) sideEffect() {
 	v := g.load(g.scope.favourite)
-	switch g.pick(4) {
+	switch g.Pick(4) {
 	case 0:
 		g.line(`if (%s) printf("%%g\n", (double)%s);`, g.arg("quiet"), v.text)
 	case 1:

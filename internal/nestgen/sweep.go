@@ -8,38 +8,38 @@ import (
 
 // stencil writes a time loop around sweeps of a grid.
 func (g *gen) stencil() {
-	of, rank := choose(g, double, double, float, unsigned), choose(g, 1, 2, 2, 3)
+	of, rank := Choose(g, double, double, float, unsigned), Choose(g, 1, 2, 2, 3)
 	g.limit = [...]int{1: 150, 150, 34}[rank]
-	sizes, radius := []string{"n", "m", "p"}[:rank], choose(g, 1, 1, 1, 2)
+	sizes, radius := []string{"n", "m", "p"}[:rank], Choose(g, 1, 1, 1, 2)
 	clock := ""
-	if g.oneIn(4) {
+	if g.OneIn(4) {
 		clock = g.variable(of, "now", "1")
 		g.keep(of, clock)
 	}
 	steps := func(body func()) {
-		count := choose(g, "5", "7 * "+g.arg("step"), "4 * "+g.arg("step")+" - 4", "1 + 5 * "+g.arg("step"), "2")
+		count := Choose(g, "5", "7 * "+g.arg("step"), "4 * "+g.arg("step")+" - 4", "1 + 5 * "+g.arg("step"), "2")
 		g.block("for (int t = 0; t < "+count+"; t++)", body)
 	}
-	edge := choose(g, untouched, untouched, untouched, periodic, clamped, tested)
+	edge := Choose(g, untouched, untouched, untouched, periodic, clamped, tested)
 	sweep := func(to array, from ...array) {
 		g.sweep(sizes, radius, edge, to, from)
 		if clock != "" {
 			g.line("%s += 2;", clock)
-			g.line("%s += %s;", to.at(slices.Repeat([]string{choose(g, "0", "2")}, rank)...), clock)
+			g.line("%s += %s;", to.at(slices.Repeat([]string{Choose(g, "0", "2")}, rank)...), clock)
 		}
-		if g.oneIn(8) {
+		if g.OneIn(8) {
 			g.line("%s = %s;", g.array(of, "dim").at("t % 8"), to.at(slices.Repeat([]string{"3"}, rank)...))
 		}
-		if rank == 2 && g.oneIn(5) {
+		if rank == 2 && g.OneIn(5) {
 			g.least = 1
 			g.upTo("m", func(j counter) {
-				g.line(choose(g, "%[1]s = %[2]s = 1;", "%[1]s = %[2]s;", "%[2]s = %[3]s;"), to.at("0", j.name), to.at("n - 1", j.name), to.at("1", j.name))
+				g.line(Choose(g, "%[1]s = %[2]s = 1;", "%[1]s = %[2]s;", "%[2]s = %[3]s;"), to.at("0", j.name), to.at("n - 1", j.name), to.at("1", j.name))
 			})
 		}
 	}
-	if g.oneIn(8) {
+	if g.OneIn(8) {
 		levels := [2]array{}
-		both, level := g.array(of, append([]string{"dim"}, sizes[:min(rank, 2)]...)...), choose(g, [2]string{"t % 2", "(t + 1) % 2"}, [2]string{"t & 1", "1 - (t & 1)"}, [2]string{"old", "1 - old"})
+		both, level := g.array(of, append([]string{"dim"}, sizes[:min(rank, 2)]...)...), Choose(g, [2]string{"t % 2", "(t + 1) % 2"}, [2]string{"t & 1", "1 - (t & 1)"}, [2]string{"old", "1 - old"})
 		sizes, rank, g.limit = sizes[:min(rank, 2)], min(rank, 2), 34
 		for n := range levels {
 			levels[n] = array{of, rank, func(s ...string) string { return both.at(append([]string{"(" + level[n] + ")"}, s...)...) }}
@@ -51,9 +51,9 @@ func (g *gen) stencil() {
 		})
 		return
 	}
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		old, next := g.pointer(of, roomOf(rank)), g.pointer(of, roomOf(rank))
-		if g.oneIn(2) {
+		if g.OneIn(2) {
 			g.members, g.params = append(g.members, g.params[len(g.params)-2:]...), g.params[:len(g.params)-2]
 			old, next = "s->"+old, "s->"+next
 		}
@@ -63,7 +63,7 @@ func (g *gen) stencil() {
 		}
 		steps(func() {
 			sweep(grid(next), grid(old))
-			if rank == 2 && g.oneIn(4) {
+			if rank == 2 && g.OneIn(4) {
 				g.line("for (int k = 0; k < n * m; k++) %s[k] = %s[k];", old, next)
 				return
 			}
@@ -75,17 +75,17 @@ func (g *gen) stencil() {
 		return
 	}
 	a := g.array(of, sizes...)
-	if g.oneIn(4) {
+	if g.OneIn(4) {
 		steps(func() { sweep(a, a) })
 		return
 	}
 	b := g.array(of, sizes...)
 	steps(func() {
-		if rank == 1 && g.oneIn(4) {
+		if rank == 1 && g.OneIn(4) {
 			g.line("%s = t;", a.at("0"))
 		}
 		sweep(b, a)
-		switch g.pick(4) {
+		switch g.Pick(4) {
 		case 0, 1:
 			sweep(a, b)
 		case 2:
@@ -116,7 +116,7 @@ func (g *gen) sweep(sizes []string, radius int, edge edgeRule, to array, from []
 			moved, size := plus("(int)"+at[d], by), sizes[d]
 			switch edge {
 			case periodic:
-				return choose(g, fmt.Sprintf("((%s + %d * %s) %% %[3]s)", plus(at[d], by), max(-by, 0), size),
+				return Choose(g, fmt.Sprintf("((%s + %d * %s) %% %[3]s)", plus(at[d], by), max(-by, 0), size),
 					fmt.Sprintf("(%[1]s < 0 ? %[2]s - 1 : %[1]s >= %[2]s ? 0 : %[1]s)", moved, size))
 			case clamped:
 				return fmt.Sprintf("(%[1]s < 0 ? 0 : %[1]s > %[2]s - 1 ? %[2]s - 1 : %[1]s)", moved, size)
@@ -152,15 +152,15 @@ func (g *gen) interior(sizes []string, radius int, body func(at []string)) {
 func (g *gen) neighbours(at []string, radius int, grids []array, move func(dimension, by int) string) string {
 	of := grids[0].of
 	terms := []string{grids[0].at(at...)}
-	g.repeat(2, 8, func() {
-		point, axis := make([]string, len(at)), g.pick(len(at))
+	g.Repeat(2, 8, func() {
+		point, axis := make([]string, len(at)), g.Pick(len(at))
 		for d := range at {
 			point[d] = at[d]
-			if d == axis || g.oneIn(4) {
-				point[d] = move(d, choose(g, -1, 1, -radius, radius))
+			if d == axis || g.OneIn(4) {
+				point[d] = move(d, Choose(g, -1, 1, -radius, radius))
 			}
 		}
-		terms = append(terms, choose(g, grids...).at(point...))
+		terms = append(terms, Choose(g, grids...).at(point...))
 	})
 	if !of.isReal() {
 		return "3 * " + strings.Join(terms, " + ")
@@ -170,31 +170,31 @@ func (g *gen) neighbours(at []string, radius int, grids []array, move func(dimen
 
 // table writes dynamic programming over a two-dimensional table.
 func (g *gen) table() {
-	of := choose(g, integer, integer, short, double, float, unsigned)
+	of := Choose(g, integer, integer, short, double, float, unsigned)
 	g.data, g.noAlias = small, !of.isReal() && !of.unsigned
 	larger := g.define("MAX", "#define @(a, b) ((a) > (b) ? (a) : (b))")
-	if g.oneIn(4) {
+	if g.OneIn(4) {
 		g.intervals(of, larger)
 		return
 	}
 	h, x, y := g.array(of, "n", "m"), g.array(of, "n"), g.array(of, "m")
-	if g.oneIn(3) {
+	if g.OneIn(3) {
 		x, y = g.array(unsignedChar, "n"), g.array(unsignedChar, "m")
 	}
 	g.loop(constant(1), g.size("n"), func(row counter) {
-		if g.oneIn(3) {
+		if g.OneIn(3) {
 			g.line("%s of_row = %s;", x.of.name, x.at(row.name))
-			g.line(choose(g, "(void)%s;", "%s = of_row;"), h.at(row.name, "0"))
+			g.line(Choose(g, "(void)%s;", "%s = of_row;"), h.at(row.name, "0"))
 			x = array{x.of, 1, func(...string) string { return "of_row" }}
 		}
 		g.loop(constant(1), g.size("m").plus(-1), func(column counter) {
 			i, j := row.name, column.name
 			up, left := h.at(plus(i, -1), j), h.at(i, plus(j, -1))
-			diagonal := h.at(plus(i, -1), plus(j, choose(g, -1, -1, -1, 1)))
-			if g.oneIn(5) {
+			diagonal := h.at(plus(i, -1), plus(j, Choose(g, -1, -1, -1, 1)))
+			if g.OneIn(5) {
 				left = h.at(plus(i, -1), plus(j, 1))
 			}
-			switch g.pick(4) {
+			switch g.Pick(4) {
 			case 0:
 				g.line("%s = %s == %s ? %s + 1 : %s(%s, %s);", h.at(i, j), x.at(i), y.at(j), diagonal, larger, up, left)
 			case 1:
@@ -202,12 +202,12 @@ func (g *gen) table() {
 				g.line("if (%s - 1 > best) best = %[1]s - 1;", up)
 				g.line("if (%s - 1 > best) best = %[1]s - 1;", left)
 				g.line("%s = best;", h.at(i, j))
-				if g.oneIn(2) {
+				if g.OneIn(2) {
 					top := g.variable(of, "top", "0")
 					g.keep(of, top)
 					at := g.variable(integer, "at", "-1")
 					g.keep(integer, at)
-					g.line(choose(g, "if (best > %[1]s) %[1]s = best;", "if (best > %s) { %[1]s = best; %[2]s = 1000 * %[3]s + %[4]s; }",
+					g.line(Choose(g, "if (best > %[1]s) %[1]s = best;", "if (best > %s) { %[1]s = best; %[2]s = 1000 * %[3]s + %[4]s; }",
 						"if (best >= %s) { %[1]s = best; %[2]s = 1000 * %[3]s + %[4]s; }"), top, at, i, j)
 				}
 			case 2:
@@ -224,20 +224,20 @@ func (g *gen) intervals(of scalar, larger string) {
 	h := g.array(of, "n", "n")
 	fill := func(j bound) {
 		cell := h.at("i", j.String())
-		g.line(choose(g, "(void)%[1]s;", "%[1]s = 1;", "%s = %s + 1;"), cell, h.at("i + 1", j.plus(-1).String()))
+		g.line(Choose(g, "(void)%[1]s;", "%[1]s = 1;", "%s = %s + 1;"), cell, h.at("i + 1", j.plus(-1).String()))
 		g.loop(bound{base: "i"}, j, func(k counter) {
 			g.line("%s = %s(%[1]s, (%[3]s + %[4]s) / 2 + 1);", cell, larger, h.at("i", k.name), h.at(plus(k.name, 1), j.String()))
 		})
 	}
 	g.counters = append(g.counters, counter{name: "i", of: integer})
-	if g.oneIn(2) {
+	if g.OneIn(2) {
 		g.block("for (int i = "+g.arg("n")+" - 1; i >= 0; i--)", func() {
 			g.loop(bound{base: "i", offset: 1}, g.size("n"), func(j counter) { fill(j.bound()) })
 		})
 		return
 	}
-	shift := g.pick(2)
-	g.block(fmt.Sprintf("for (int length = %d; length < %s; length++)", g.between(1, 3)+shift, plus(g.arg("n"), shift)), func() {
+	shift := g.Pick(2)
+	g.block(fmt.Sprintf("for (int length = %d; length < %s; length++)", g.Between(1, 3)+shift, plus(g.arg("n"), shift)), func() {
 		g.block(fmt.Sprintf("for (int i = 0; i + length < %s; i++)", plus("n", shift)), func() {
 			g.line("int end = %s;", plus("i + length", -shift))
 			fill(bound{base: "end"})
@@ -247,27 +247,27 @@ func (g *gen) intervals(of scalar, larger string) {
 
 // columns writes a recurrence along each of many independent lines.
 func (g *gen) columns() {
-	of := choose(g, double, float)
+	of := Choose(g, double, float)
 	x, d := g.matrix(of, "m", "n"), g.matrix(of, "m", "n")
 	g.upTo("n", func(line counter) {
 		i := line.name
-		if g.oneIn(2) {
-			g.line("%s state = %s;", of.name, choose(g, "0", i))
+		if g.OneIn(2) {
+			g.line("%s state = %s;", of.name, Choose(g, "0", i))
 			g.upTo("m", func(k counter) {
 				g.line("state = %s * state + %s;", g.alpha(of), d.at(k.name, i))
-				g.line(choose(g, "%s = state;", "%s += state;", "if (state > 0) %s = state; else state = -state;"), x.at(k.name, i))
+				g.line(Choose(g, "%s = state;", "%s += state;", "if (state > 0) %s = state; else state = -state;"), x.at(k.name, i))
 			})
 			return
 		}
 		// A tridiagonal solve: forward with scratch, then back.
 		w := "w"
 		declaration := fmt.Sprintf("%s w[%d] = {0};", of.name, g.limit+padding)
-		if g.oneIn(3) {
+		if g.OneIn(3) {
 			w = g.pointer(of, lineRoom)
 		} else {
 			g.prologue = append(g.prologue, declaration)
 		}
-		if !g.oneIn(6) {
+		if !g.OneIn(6) {
 			g.line("%s[0] = %s;", w, of.literal("0.5"))
 		}
 		g.loop(constant(1), g.size("m"), func(k counter) {
@@ -281,19 +281,19 @@ func (g *gen) columns() {
 
 // escape writes a loop in each element whose length depends on the data.
 func (g *gen) escape() {
-	of := choose(g, double, float)
-	sizes := choose(g, []string{"n"}, []string{"n", "m"})
-	in, out := g.array(of, sizes...), g.array(choose(g, integer, unsignedChar, of), sizes...)
+	of := Choose(g, double, float)
+	sizes := Choose(g, []string{"n"}, []string{"n", "m"})
+	in, out := g.array(of, sizes...), g.array(Choose(g, integer, unsignedChar, of), sizes...)
 	g.interior(sizes, 0, func(at []string) {
 		g.line("%s z = 0, seed = %s;", of.name, in.at(at...))
 		g.line("int count = 0;")
-		breaks := g.oneIn(2)
+		breaks := g.OneIn(2)
 		test := "count < 20 && z * z < 4"
 		if breaks {
 			test = "count < 20"
 		}
 		g.block("while ("+test+")", func() {
-			g.line("z = z * z + %s;", choose(g, "seed", "2 * seed"))
+			g.line("z = z * z + %s;", Choose(g, "seed", "2 * seed"))
 			if breaks {
 				g.line("if (z > 2) break;")
 			}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Route is a way from source to program.
@@ -14,27 +15,52 @@ type Route string
 // The routes.
 const (
 	Plain       Route = "plain"       // the compiler alone
-	CC          Route = "cc"          // heddle cc
+	CC          Route = "cc"          // heddle cc, or heddle fc
 	Parallelize Route = "parallelize" // heddle parallelize, then the compiler with -fopenmp
 )
 
-// Build says how to make a program from one C file.
+// Build says how to make a program from one file, whose extension tells C from Fortran.
 type Build struct {
 	Source   string
-	Compiler string   // GCC if empty
+	Compiler string   // GCC or GFortran if empty
 	Options  []string // heddle's
 	Flags    []string // the compiler's
 	Link     []string // more objects, sources and libraries; -lm is always added
 }
 
-func (b Build) compiler() string { return cmp.Or(b.Compiler, GCC) }
+func (b Build) isFortran() bool {
+	return strings.HasPrefix(strings.ToLower(filepath.Ext(b.Source)), ".f")
+}
+
+func (b Build) compiler() string {
+	if b.isFortran() {
+		return cmp.Or(b.Compiler, GFortran)
+	}
+	return cmp.Or(b.Compiler, GCC)
+}
+
+// Command returns the command of heddle that a route takes.
+func (b Build) Command(route Route) string {
+	if route == CC && b.isFortran() {
+		return "fc"
+	}
+	return string(route)
+}
+
+// Setting returns the variable, with its value, that gives heddle the compiler.
+func (b Build) Setting() string {
+	return "HEDDLE_" + strings.ToUpper(b.Command(CC)) + "=" + b.compiler()
+}
 
 // Compile makes the program in dir. The route Parallelize leaves the rewritten
-// source beside it, with ".c" added to its name.
+// source beside it, with the source's extension added to its name.
 func (b Build) Compile(route Route, dir string) (Program, error) {
 	path, err := filepath.Abs(filepath.Join(dir, string(route)))
 	if err != nil {
 		return "", err
+	}
+	if b.isFortran() {
+		b.Flags = slices.Concat(b.Flags, []string{"-J", dir}) // or module files would go to the working directory
 	}
 	args := func(source ...string) []string {
 		return slices.Concat(b.Flags, source, b.Link, []string{"-lm", "-o", path})
@@ -43,12 +69,16 @@ func (b Build) Compile(route Route, dir string) (Program, error) {
 	case Plain:
 		_, err = tool("", nil, b.compiler(), args(b.Source)...)
 	case CC:
-		_, err = b.heddle(slices.Concat([]string{"cc"}, b.Options, args(b.Source))...)
+		_, err = b.heddle(slices.Concat([]string{b.Command(route)}, b.Options, args(b.Source))...)
 	case Parallelize:
-		rewritten := path + ".c"
+		rewritten := path + filepath.Ext(b.Source)
 		_, err = b.heddle(slices.Concat([]string{"parallelize"}, b.Options, []string{b.Source, "-o", rewritten, "--"}, b.Flags)...)
 		if err == nil {
-			_, err = tool("", nil, b.compiler(), args("-fopenmp", "-iquote", filepath.Dir(b.Source), rewritten)...)
+			include := "-iquote"
+			if b.isFortran() {
+				include = "-I"
+			}
+			_, err = tool("", nil, b.compiler(), args("-fopenmp", include, filepath.Dir(b.Source), rewritten)...)
 		}
 	}
 	return Program(path), err

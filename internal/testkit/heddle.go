@@ -1,4 +1,4 @@
-// Package testkit builds C programs with and without heddle, runs them and
+// Package testkit builds C and Fortran programs with and without heddle, runs them and
 // compares what they do. Its functions return errors instead of failing a test,
 // so that a caller can go on to narrow a fault down.
 package testkit
@@ -20,8 +20,9 @@ import (
 
 // The compilers that the tests put underneath heddle.
 const (
-	GCC   = "gcc"
-	Clang = "clang-22"
+	GCC      = "gcc"
+	Clang    = "clang-22"
+	GFortran = "gfortran"
 )
 
 // binaryDir holds the heddle that this process built, if it built one.
@@ -87,7 +88,7 @@ func (b Build) heddle(args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tool("", []string{"HEDDLE_STRICT=1", "HEDDLE_CC=" + b.compiler()}, binary, args...)
+	return tool("", []string{"HEDDLE_STRICT=1", b.Setting()}, binary, args...)
 }
 
 // Explain returns heddle's verdicts on the loops of the source.
