@@ -3,11 +3,15 @@ package main
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"heddle/internal/testkit"
 )
 
 func mustParse(t *testing.T, args string) options {
@@ -31,6 +35,7 @@ func TestOptionsChooseTheWork(t *testing.T) {
 		{"-tools heddle -programs ^kmeans$", 1, nil, "gcc heddle"},
 		{"-tools polly,gcc", all, nil, "gcc polly"},
 		{"-tools gcc -matmul 200,1001", 0, []int{200, 1001}, "gcc"},
+		{"-fortran", 10, nil, "gcc autopar polly heddle"},
 		{"-tools gcc -matmul 7 -programs .", all, []int{7}, "gcc"},
 	} {
 		opts := mustParse(t, test.args)
@@ -48,6 +53,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for _, args := range []string{
 		"kmeans", "-fast", "-runs 0", "-threads -1", "-timeout 0s", "-tools icc",
 		"-programs (", "-programs ^bench$", "-matmul 0", "-matmul 200,", "-matmul 50000",
+		"-fortran -matmul 200", "-fortran -programs kmeans",
 	} {
 		if _, err := parseOptions(strings.Fields(args), io.Discard); err == nil {
 			t.Errorf("%q was accepted", args)
@@ -58,7 +64,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	const skylake = "OPENBLAS_CORETYPE=SkylakeX"
 	env := environment([]string{"OPENBLAS_CORETYPE=Zen", "OMP_NUM_THREADS=9"}, 3, "flags : avx2 avx512f avx512vl")
-	want := []string{skylake, "OPENBLAS_CORETYPE=Zen", "OMP_NUM_THREADS=9", "HEDDLE_CC=gcc", "OMP_NUM_THREADS=3", "OPENBLAS_NUM_THREADS=3"}
+	want := []string{skylake, "OPENBLAS_CORETYPE=Zen", "OMP_NUM_THREADS=9", "HEDDLE_CC=gcc", "HEDDLE_FC=gfortran", "OMP_NUM_THREADS=3", "OPENBLAS_NUM_THREADS=3"}
 	if !slices.Equal(env, want) {
 		t.Errorf("got %v, want %v", env, want)
 	}
@@ -186,6 +192,25 @@ func TestCheckProduct(t *testing.T) {
 	} {
 		if checkProduct(got, want, 2) == nil {
 			t.Errorf("a product that is %s was accepted", name)
+		}
+	}
+}
+
+// A twin does the same operations in the same order on the same data, so its results have the same bits.
+func TestTwinsComputeWhatTheCProgramsDo(t *testing.T) {
+	testkit.Need(t, testkit.GFortran)
+	w, err := newWorkspace(mustParse(t, "-tools gcc"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(w.dir)
+	for _, name := range mustParse(t, "-fortran").programs {
+		c := w.build(t.Context(), plainGCC.with(exactFlag), fmt.Sprintf(cSource, name), "37")
+		twin := w.build(t.Context(), w.supported(plainGFortran).with(exactFlag, "-fcheck=bounds"), fmt.Sprintf(fortranSource, name), "37")
+		w.race(t.Context(), 1, c, twin)
+		c.best.seconds, twin.best.seconds = 0, 0
+		if err := errors.Join(c.err, twin.err); err != nil || c.best != twin.best {
+			t.Errorf("%s: C gives %+v, and Fortran %+v: %v", name, c.best, twin.best, err)
 		}
 	}
 }

@@ -12,6 +12,9 @@ import (
 // fuse different multiply-adds. It is wide enough for programs in float.
 const roundingTolerance = 1e-4
 
+// exactFlag leaves a compiler no freedom to round.
+const exactFlag = "-ffp-contract=off"
+
 // inexactCall matches a call that a device may round in its own way.
 var inexactCall = regexp.MustCompile(`\b(exp|log|log10|pow|sin|cos|tanh?|cbrt)f?\(`)
 
@@ -40,7 +43,7 @@ func (w *workspace) comparePrograms(ctx context.Context, out io.Writer, limits c
 }
 
 func (w *workspace) timeProgram(ctx context.Context, name string) row {
-	source := "programs/" + name + ".c"
+	source := fmt.Sprintf(cSource, name)
 	r := row{program: name}
 	for _, t := range w.tools {
 		r.trials = append(r.trials, w.build(ctx, t, source))
@@ -49,23 +52,22 @@ func (w *workspace) timeProgram(ctx context.Context, name string) row {
 	r.rejectWrongResults()
 	text, _ := sources.ReadFile(source)
 	if w.hasHeddle() && r.last().err == nil && (w.backend == onThreads || !inexactCall.Match(text)) {
-		r.last().err = w.checkBits(ctx, source)
+		r.last().err = w.checkBits(ctx, plainGCC, w.heddle, source)
 	}
 	return r
 }
 
-// checkBits compares heddle's result with gcc's, in builds that leave neither any freedom to round.
-func (w *workspace) checkBits(ctx context.Context, source string) error {
-	const exact = "-ffp-contract=off"
-	want, got := w.build(ctx, plainGCC.with(exact), source), w.build(ctx, w.heddle.with(exact), source)
+// checkBits compares heddle's result with the plain compiler's, in builds that leave neither any freedom to round.
+func (w *workspace) checkBits(ctx context.Context, plain, ours tool, source string) error {
+	want, got := w.build(ctx, plain.with(exactFlag), source), w.placed(w.build(ctx, ours.with(exactFlag), source))
 	w.race(ctx, 1, want, got)
 	for _, t := range []*trial{want, got} {
 		if t.err != nil {
-			return fmt.Errorf("%s with %s: %w", t.name, exact, t.err)
+			return fmt.Errorf("%s with %s: %w", t.name, exactFlag, t.err)
 		}
 	}
 	if got.best.digest != want.best.digest {
-		return fmt.Errorf("with %s the bits differ from gcc's: digest %s, not %s", exact, got.best.digest, want.best.digest)
+		return fmt.Errorf("with %s the bits differ from %s's: digest %s, not %s", exactFlag, plain.name, got.best.digest, want.best.digest)
 	}
 	return nil
 }
@@ -87,7 +89,7 @@ func (r row) rejectWrongResults() {
 	want := r.baseline().best.magnitude
 	for _, t := range r.trials {
 		if t.err == nil && !near(t.best.magnitude, want, roundingTolerance) {
-			t.err = fmt.Errorf("wrong result: magnitude %g, where gcc's is %g", t.best.magnitude, want)
+			t.err = fmt.Errorf("wrong result: magnitude %g, where %s's is %g", t.best.magnitude, r.baseline().name, want)
 		}
 	}
 }

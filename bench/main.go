@@ -1,4 +1,4 @@
-// Bench times sequential C programs under heddle and its peers, checks their
+// Bench times sequential programs under heddle and its peers, checks their
 // results, and sets the times against the machine's limits. README.md has the method.
 package main
 
@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -18,15 +19,17 @@ import (
 )
 
 type options struct {
-	programs []string // names, without ".c"
-	orders   []int    // of the matrix product
-	tools    []tool
-	heddle   tool
-	backend  string
-	runs     int
-	threads  int
-	timeout  time.Duration
-	seconds  float64 // that a kernel should take on one rank
+	programs      []string // names, without an extension
+	orders        []int    // of the matrix product
+	tools         []tool
+	heddle        tool
+	heddleFortran tool
+	fortran       bool // time the Fortran twins
+	backend       string
+	runs          int
+	threads       int
+	timeout       time.Duration
+	seconds       float64 // that a kernel should take on one rank
 }
 
 func main() {
@@ -53,6 +56,9 @@ func run(opts options, out io.Writer) error {
 	}
 	defer os.RemoveAll(w.dir)
 
+	if opts.fortran {
+		return w.compareTwins(ctx, out)
+	}
 	if opts.backend == onRanks {
 		return w.compareRanks(ctx, out)
 	}
@@ -84,6 +90,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	names := flags.String("tools", "heddle,gcc,autopar,polly", "comma-separated `NAMES` of the compilers to compare; gcc always runs")
 	path := flags.String("heddle", "bin/heddle", "the `PATH` of heddle")
 	flags.StringVar(&opts.backend, "backend", onThreads, "heddle's back end: `NAME` is openmp, cuda, opencl or mpi")
+	flags.BoolVar(&opts.fortran, "fortran", false, "time the Fortran programs beside their C twins")
 	flags.IntVar(&opts.runs, "runs", 3, "take the best of `N` runs")
 	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads, or ranks")
 	flags.Float64Var(&opts.seconds, "seconds", 0, "on ranks, enlarge each program until its kernel takes one rank `N` seconds")
@@ -100,14 +107,20 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		return opts, fmt.Errorf("unexpected argument %q; choose programs with -programs", flags.Arg(0))
 	case opts.runs < 1 || opts.threads < 1 || opts.timeout <= 0:
 		return opts, errors.New("-runs, -threads and -timeout must be positive")
+	case opts.fortran && *orders != "":
+		return opts, errors.New("-matmul has no Fortran twin")
 	}
 
-	opts.heddle = heddleAt(*path).with("--backend=" + opts.backend)
+	opts.heddle, opts.heddleFortran = heddleAt(*path, "cc", opts.backend), heddleAt(*path, "fc", opts.backend)
 	if opts.tools, err = chooseTools(*names, opts.heddle, opts.threads); err != nil {
 		return opts, err
 	}
+	if opts.fortran {
+		opts.programs, err = choosePrograms(fortranSource, *pattern)
+		return opts, err
+	}
 	if *pattern != "" || *orders == "" {
-		if opts.programs, err = choosePrograms(*pattern); err != nil {
+		if opts.programs, err = choosePrograms(cSource, *pattern); err != nil {
 			return opts, err
 		}
 	}
@@ -124,18 +137,18 @@ func (o options) hasHeddle() bool {
 	return o.tools[len(o.tools)-1].name == heddle
 }
 
-func choosePrograms(pattern string) ([]string, error) {
+func choosePrograms(source, pattern string) ([]string, error) {
 	wanted, err := regexp.Compile(pattern)
 	if err != nil {
 		return nil, fmt.Errorf("-programs: %w", err)
 	}
-	files, err := sources.ReadDir("programs")
+	files, err := sources.ReadDir(path.Dir(source))
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, file := range files {
-		if name, isC := strings.CutSuffix(file.Name(), ".c"); isC && wanted.MatchString(name) {
+		if name, isProgram := strings.CutSuffix(file.Name(), path.Ext(source)); isProgram && wanted.MatchString(name) {
 			names = append(names, name)
 		}
 	}

@@ -31,6 +31,14 @@ func launched(built *trial, name string, ranks int, way transport, settings ...s
 	}, built.command)}
 }
 
+// placed returns a build of heddle's as its back end runs it: on all ranks, or as it is.
+func (w *workspace) placed(built *trial) *trial {
+	if w.backend != onRanks {
+		return built
+	}
+	return launched(built, built.name, w.threads, transports[0])
+}
+
 // compareRanks prints both tables for ranks.
 func (w *workspace) compareRanks(ctx context.Context, out io.Writer) error {
 	fmt.Fprintf(out, "Ranks: %d, of one thread each. Runs: best of %d.\n", w.threads, w.runs)
@@ -71,7 +79,7 @@ func (w *workspace) scalePrograms(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "\nMilliseconds in the kernel:")
 	printLine(out, "program", "size", "one rank", "all ranks", "speed-up", "ran", "calls")
 	for _, name := range w.programs {
-		built, trace := w.build(ctx, w.heddle, "programs/"+name+".c"), filepath.Join(w.dir, name+".trace")
+		built, trace := w.build(ctx, w.heddle, fmt.Sprintf(cSource, name)), filepath.Join(w.dir, name+".trace")
 		size := w.enlarge(ctx, built, name)
 		r := row{name, []*trial{launched(built, "one rank", 1, transports[0]), launched(built, "all ranks", w.threads, transports[0], "HEDDLE_TRACE="+trace)}}
 		w.race(ctx, w.runs, r.trials...)

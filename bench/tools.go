@@ -17,7 +17,7 @@ const onThreads = "openmp"
 
 var commonFlags = []string{"-O3", "-march=native"}
 
-// A tool is one way to compile a C file.
+// A tool is one way to compile a file.
 type tool struct {
 	name      string
 	command   []string
@@ -26,8 +26,9 @@ type tool struct {
 
 var plainGCC = tool{name: gcc, command: []string{"gcc"}}
 
-func heddleAt(path string) tool {
-	return tool{name: heddle, command: []string{path, "cc"}}
+// heddleAt returns heddle's command cc or fc.
+func heddleAt(path, command, backend string) tool {
+	return tool{name: heddle, command: []string{path, command, "--backend=" + backend}}
 }
 
 // with returns t with more flags.

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-//go:embed programs ceilings direct
+//go:embed programs ceilings direct fortran
 var sources embed.FS
 
 // A workspace is a temporary copy of the sources, in which programs are built and run.
@@ -26,7 +26,7 @@ type workspace struct {
 }
 
 func newWorkspace(opts options) (*workspace, error) {
-	if opts.hasHeddle() && len(opts.programs) > 0 || len(opts.orders) > 0 {
+	if opts.fortran || opts.hasHeddle() && len(opts.programs) > 0 || len(opts.orders) > 0 {
 		if _, err := exec.LookPath(opts.heddle.command[0]); err != nil {
 			return nil, fmt.Errorf("no heddle; run make build, or name it with -heddle: %w", err)
 		}
@@ -51,6 +51,7 @@ func environment(user []string, threads int, cpuinfo string) []string {
 	}
 	return slices.Concat(defaults, user, []string{
 		"HEDDLE_CC=gcc",
+		"HEDDLE_FC=gfortran",
 		fmt.Sprint("OMP_NUM_THREADS=", threads),
 		fmt.Sprint("OPENBLAS_NUM_THREADS=", threads),
 	})
