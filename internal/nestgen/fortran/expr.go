@@ -103,6 +103,9 @@ func literal(of kind, value float64) expr {
 func awayFromZero(e expr) expr { return plus(literal(e.of, 1), "+", call(e.of, e.bound, "abs", e)) }
 
 func (g *gen) drawKind() kind {
+	if g.pointed != (kind{}) && !g.OneIn(6) {
+		return g.pointed
+	}
 	of := choose(g, double, double, double, double, double, single, single, integer, integer, long, cmplx, logical)
 	if of == cmplx && g.NoComplex {
 		return double

@@ -46,6 +46,7 @@ func (d Dialect) Language() *nestgen.Language {
 var shapes = []nestgen.Shape[*gen]{
 	{Name: "general", Weight: 12, Write: (*gen).general},
 	{Name: "array-syntax", Weight: 6, Write: (*gen).arraySyntax},
+	{Name: "pointers", Weight: 4, Write: (*gen).pointers},
 	{Name: "levels", Weight: 3, Write: (*gen).levels},
 	{Name: "columns", Weight: 3, Write: (*gen).columns},
 	{Name: "calls", Weight: 3, Write: (*gen).calls},

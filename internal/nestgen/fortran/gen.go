@@ -12,10 +12,11 @@ import (
 type gen struct {
 	*nestgen.Draws
 	Dialect
-	seed   int
-	serial int  // numbers the names and labels
-	rank   int  // the highest of any array
-	shout  bool // the body is in upper case
+	seed    int
+	serial  int  // numbers the names and labels
+	rank    int  // the highest of any array
+	pointed kind // the kind of most values, whose arrays are then pointers; or none
+	shout   bool // the body is in upper case
 
 	module     []string // declarations
 	procedures []string // of the module

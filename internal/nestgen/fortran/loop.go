@@ -22,6 +22,15 @@ func (g *gen) newCounter(of kind, x axis) counter {
 // loop writes a loop over any range, spelled in any way.
 func (g *gen) loop(body func()) { g.loopOver(g.drawRange(), func(counter) { body() }) }
 
+// loops writes loops within each other.
+func (g *gen) loops(depth int, body func()) {
+	if depth == 0 {
+		body()
+	} else {
+		g.loop(func() { g.loops(depth-1, body) })
+	}
+}
+
 // upTo is the range from first to a size.
 func upTo(first int, size string, offset int) axis {
 	return axis{first: term{"", first}, last: term{size, offset}, span: span{first, offset}}

@@ -28,20 +28,24 @@ func (g *gen) repeated(write func()) {
 // general is a few nests of any statements.
 func (g *gen) general() {
 	g.rank = choose(g, 2, 1, 2, 3)
-	var nest func(depth int)
-	nest = func(depth int) {
-		if depth == 0 {
-			g.statements()
-		} else {
-			g.loop(func() { nest(depth - 1) })
-		}
-	}
-	g.sometimesRepeated(func() { g.Repeat(1, 2, func() { g.apart(func() { nest(g.Between(1, g.rank)) }) }) })
+	g.sometimesRepeated(func() { g.Repeat(1, 2, func() { g.apart(func() { g.loops(g.Between(1, g.rank), g.statements) }) }) })
 }
 
 func (g *gen) arraySyntax() {
 	g.rank = choose(g, 2, 1, 2, 3)
 	g.sometimesRepeated(func() { g.Repeat(1, 4, func() { g.apart(g.arrayStatement) }) })
+}
+
+// pointers is plain loops or sections over pointers of one kind, which overlap in some calls.
+func (g *gen) pointers() {
+	g.rank, g.pointed = choose(g, 1, 2), choose(g, double, integer, single)
+	g.Repeat(1, 2, func() {
+		g.apart(choose(g,
+			func() { g.loops(g.rank, g.assign) },
+			func() { g.along(g.rank, g.assign) },
+			func() { g.loops(g.rank, g.statements) },
+			g.arrayStatement))
+	})
 }
 
 // levels is a row of nests over levels and columns, with the columns innermost, some of which carry values up or down.

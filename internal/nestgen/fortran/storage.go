@@ -60,8 +60,8 @@ func (g *gen) newArray(n need) *array {
 	}
 	if !n.alone && !n.sums && !slices.Contains(g.barred, overlapping) {
 		ways = append(ways, g.pointer)
-		if slices.ContainsFunc(g.arrays, func(b *array) bool { return b.storage == overlapping }) {
-			ways = append(ways, g.pointer, g.pointer, g.pointer, g.pointer) // one alone overlaps nothing
+		if n.of == g.pointed {
+			ways = ways[len(ways)-1:]
 		}
 	}
 	choose(g, ways...)(a)

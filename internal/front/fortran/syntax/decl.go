@@ -25,9 +25,9 @@ func (c *cursor) typeSpec() *Type {
 		t.Kind = IntLiteral(1)
 	case t.Category == Derived:
 		c.at--
-		inner := cursor{text: c.skipGroup()}
-		if t.Name = inner.text; inner.attempt(func() { must(inner.typeSpec() != nil && inner.done()) }) { // type(real)
-			return (&cursor{text: t.Name}).typeSpec()
+		t.Name = c.skipGroup()
+		if inner := c.intrinsicType(t.Name); inner != nil { // type(real)
+			return inner
 		}
 	case c.accept("*"):
 		if t.Length = c.starredLength(); t.Category != Character {
@@ -42,6 +42,15 @@ func (c *cursor) typeSpec() *Type {
 				t.Kind = arg.Value
 			}
 		}
+	}
+	return t
+}
+
+// intrinsicType reads a text from within the statement as a type of the language's own, or returns nil.
+func (c *cursor) intrinsicType(text string) (t *Type) {
+	inner := &cursor{text: text, depth: c.depth + 1}
+	if inner.sees("type(") || inner.sees("class(") || !inner.attempt(func() { t = inner.typeSpec(); must(inner.done()) }) {
+		return nil
 	}
 	return t
 }

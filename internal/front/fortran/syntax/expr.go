@@ -326,14 +326,23 @@ func (c *cursor) subscript() Expr {
 
 func (c *cursor) constructor(start int, closer string) Expr {
 	list := &Constructor{}
-	c.attempt(func() {
-		t := c.typeSpec()
-		if t == nil {
-			t = &Type{Category: Derived, Name: c.name()}
+	// The type is found by its colons before it is read, or nested constructors would be read twice at each level.
+	text := ""
+	if c.attempt(func() {
+		from := c.at
+		if c.name(); c.accept("*") {
+			c.run(isDigit)
 		}
+		if c.sees("(") {
+			c.skipGroup()
+		}
+		text = string(c.since(from))
 		c.expect("::")
-		list.Type = t
-	})
+	}) {
+		if list.Type = c.intrinsicType(text); list.Type == nil {
+			list.Type = &Type{Category: Derived, Name: text}
+		}
+	}
 	if !c.sees(closer) {
 		c.list(func() { list.Items = append(list.Items, c.item()) })
 	}

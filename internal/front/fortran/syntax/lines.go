@@ -43,8 +43,6 @@ type Line struct {
 // Includer returns the name and text of the file that an include line names, or no name.
 type Includer func(name string) (string, []byte)
 
-const maxIncludeDepth = 32
-
 // Split returns the statements of a text, which may have the preprocessor's line markers.
 func Split(name string, text []byte, form Form, include Includer) []*Line {
 	s := &splitter{Form: form, include: include}
@@ -57,9 +55,9 @@ func Split(name string, text []byte, form Form, include Includer) []*Line {
 
 type splitter struct {
 	Form
-	include Includer
-	lines   []*Line
-	depth   int
+	include  Includer
+	lines    []*Line
+	included []string // the files that are being included
 
 	pos  source.Pos  // of the physical line at hand
 	span source.Span // likewise
@@ -75,7 +73,9 @@ type splitter struct {
 var (
 	marker      = regexp.MustCompile(`^#\s*(?:line\s+)?(\d+)(?:\s+("(?:[^"\\]|\\.)*"))?`)
 	includeLine = regexp.MustCompile(`(?i)^\s*include\s*(?:'([^']*)'|"([^"]*)")\s*(?:!.*)?$`)
-	sentinel    = regexp.MustCompile(`(?i)^(?:\s*!|[c*])\$(omp|acc|heddle|[\s\d&]|$)`)
+	// Each has the word of a directive, or nothing for a line of conditional code.
+	freeSentinel  = regexp.MustCompile(`(?i)^\s*!\$(?:(omp|acc|heddle)\b|[\s&]|$)`)
+	fixedSentinel = regexp.MustCompile(`(?i)^(?:\s*!|[c*])\$(?:(omp|acc|heddle)|[ \d]*(?:\t|$)|[ \d]{3})`)
 )
 
 func (s *splitter) file(name string, text []byte) {
@@ -83,7 +83,7 @@ func (s *splitter) file(name string, text []byte) {
 	for raw := range bytes.Lines(text) {
 		line := strings.TrimRight(strings.TrimPrefix(string(raw), "\ufeff"), "\r\n")
 		pos.Line++
-		if s.pos, s.span = pos, (source.Span{}); s.depth == 0 {
+		if s.pos, s.span = pos, (source.Span{}); len(s.included) == 0 {
 			s.span = source.Span{Start: offset, End: offset + len(raw)}
 		}
 		offset += len(raw)
@@ -101,10 +101,14 @@ func (s *splitter) file(name string, text []byte) {
 }
 
 func (s *splitter) physical(line string) {
-	if m := sentinel.FindStringSubmatch(line); m != nil && (s.Fixed || strings.Contains(m[0], "!")) {
+	sentinel := freeSentinel
+	if s.Fixed {
+		sentinel = fixedSentinel
+	}
+	if m := sentinel.FindStringSubmatch(line); m != nil {
 		word := strings.ToLower(m[1])
 		switch dollar := strings.IndexByte(line, '$'); {
-		case len(word) > 1:
+		case word != "":
 			s.addDirective(word, line[len(m[0]):])
 			return
 		case s.OpenMP:
@@ -116,12 +120,12 @@ func (s *splitter) physical(line string) {
 	if code := strings.TrimLeft(line, " \t\f"); code == "" || code[0] == '!' && (!s.Fixed || !strings.HasPrefix(line, "     !")) {
 		return
 	}
-	if m := includeLine.FindStringSubmatch(line); m != nil && s.depth < maxIncludeDepth {
-		if name, text := s.include(m[1] + m[2]); name != "" {
+	if m := includeLine.FindStringSubmatch(line); m != nil {
+		if name, text := s.include(m[1] + m[2]); name != "" && !slices.Contains(s.included, name) {
 			s.finish()
-			s.depth++
+			s.included = append(s.included, name)
 			s.file(name, text)
-			s.depth--
+			s.included = s.included[:len(s.included)-1]
 			return
 		}
 	}
@@ -211,11 +215,11 @@ func (s *splitter) scan(code string) {
 	}
 }
 
-var hollerithCount = regexp.MustCompile(`[(,/=](\d{1,3})$`)
+var hollerithCount = regexp.MustCompile(`(?:[(,/=]|[,/]\d+\*)(\d{1,3})$`)
 
 // startHollerith turns a constant such as 3Habc into an empty string. No analysis needs its characters.
 func (s *splitter) startHollerith() bool {
-	m := hollerithCount.FindSubmatch(s.text[max(len(s.text)-4, 0):])
+	m := hollerithCount.FindSubmatch(s.text[max(len(s.text)-12, 0):])
 	if m != nil {
 		s.hollerith, _ = strconv.Atoi(string(m[1]))
 		s.text = append(s.text[:len(s.text)-len(m[1])], '\'')

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -304,12 +305,14 @@ func (p *parser) simple(h Header, c *cursor) Stmt {
 		loop.Body = []Stmt{p.action(inner, c)}
 		return loop
 	case "call":
-		if strings.Contains(c.rest(), ",*") || strings.Contains(c.rest(), "(*") {
-			return other(keyword, true)
-		}
+		start := c.at
 		s := &Call{Header: h, Callee: c.designator()}
 		if call, ok := s.Callee.(*Apply); ok {
 			s.Callee, s.Args = call.X, call.Args
+		}
+		if slices.ContainsFunc(s.Args, func(arg Arg) bool { return strings.HasPrefix(arg.Value.Text(), "*") }) { // a label to return to
+			c.at = start
+			return other(keyword, true)
 		}
 		return s
 	case "continue":

@@ -97,14 +97,19 @@ func procedureHead(line *Line) *Unit {
 	u, c := &Unit{Kind: Subroutine, Spec: newSpec()}, &cursor{text: line.Text}
 	if !c.attempt(func() {
 		var result *Type
+		impure := false
 		for {
 			if word := c.acceptAny("pure", "impure", "elemental", "recursive", "non_recursive", "module"); word != "" {
 				u.Attributes |= map[string]Attributes{"pure": Pure, "elemental": Elemental | Pure}[word]
+				impure = impure || word == "impure"
 			} else if t := c.typeSpec(); t != nil {
 				result = t
 			} else {
 				break
 			}
+		}
+		if impure {
+			u.Attributes &^= Pure
 		}
 		if c.accept("function") {
 			u.Kind = Function
