@@ -186,7 +186,7 @@ func (g *gen) triplet(lower int, x axis, strays, read bool) string {
 	offset = x.shift(lower, offset)
 	first, last := x.first.plus(offset), x.last.plus(offset)
 	switch {
-	case strays && read && g.OneIn(8):
+	case strays && read && g.OneIn(8) && !g.noVectors:
 		indices := fmt.Sprintf("%s(%s:%s%s)", g.indices(), x.first, x.last, x.step)
 		return term{indices, span{1, 0}.shift(lower, 0)}.String()
 	case strays && g.OneIn(4):

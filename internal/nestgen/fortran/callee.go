@@ -103,6 +103,7 @@ end subroutine`, choose(g, "", "pure "), name, of.name, bounds, choose(g,
 func (g *gen) callOnElements() {
 	g.scoped(func() {
 		of, rank := g.drawReal(), max(min(len(g.axes)+len(g.counters), g.rank), 1)
+		g.noVectors = true // gfortran 12 crashes on them here
 		out := g.reference(g.reserve(of, rank, true), false, false)
 		name, prefix, state, use := g.name("update"), "elemental ", "", "x = (x - y)/2"
 		if len(g.axes) == 0 && g.OneIn(3) {

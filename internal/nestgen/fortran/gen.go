@@ -40,11 +40,12 @@ type gen struct {
 
 // scope is what a statement may use. Constructs restore it when they end.
 type scope struct {
-	counters []counter // of the enclosing loops, outermost first
-	axes     []axis    // of the array expression being written
-	values   []expr    // scalars that may be read
-	barred   []string  // storage that may not be touched
-	roles    roles     // nil if reads and writes may mix freely
+	counters  []counter // of the enclosing loops, outermost first
+	axes      []axis    // of the array expression being written
+	values    []expr    // scalars that may be read
+	barred    []string  // storage that may not be touched
+	noVectors bool      // no subscript may be an array
+	roles     roles     // nil if reads and writes may mix freely
 }
 
 // roles says whether each array that a nest has used so far is written there.
