@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -24,9 +25,7 @@ func (j *cJob) newProgram() *program {
 	for _, fn := range j.file.Funcs {
 		p.funcs[fn.Name] = fn
 	}
-	for name, v := range j.file.Globals {
-		p.globals[name] = v
-	}
+	maps.Copy(p.globals, j.file.Globals)
 	if j.Goal == Parallelize { // plain OpenMP has no way to notice that another file changed
 		return p
 	}

@@ -29,11 +29,11 @@ const integral = "abs labs llabs popcount popcountl popcountll clz clzl clzll ct
 var pure = func() map[string]ir.Errno {
 	table := map[string]ir.Errno{}
 	for errno, names := range mathematical {
-		for _, name := range strings.Fields(names) {
+		for name := range strings.FieldsSeq(names) {
 			table[name], table[name+"f"], table[name+"l"] = errno, errno, errno
 		}
 	}
-	for _, name := range strings.Fields(classifying + " " + integral) {
+	for name := range strings.FieldsSeq(classifying + " " + integral) {
 		table[name] = 0
 	}
 	return table

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 
 	"heddle/internal/ir"
 )
@@ -65,19 +66,20 @@ func newRange() (r *Range, start []ir.Stmt) {
 // inspectRange returns the values of e in a scope, or nil. They may include some from iterations
 // that do not run, unless exactly is set.
 func (m *Model) inspectRange(s *Scope, e ir.Expr, exactly bool) *Range {
-	key := "inspect " + ir.Key(e) + s.formula()
+	var key strings.Builder
+	key.WriteString("inspect " + ir.Key(e) + s.formula())
 	for inner := s; inner != nil; inner = inner.Parent {
 		if exactly && inner.uncertain && inner.Loop == nil && (inner.cond == nil || !m.stable(inner.cond)) {
 			return nil
 		}
 		if inner.cond != nil {
-			key += ir.Key(inner.cond)
+			key.WriteString(ir.Key(inner.cond))
 		}
 		if inner.Loop != nil {
-			key += ir.Key(inner.Loop.Lo) + ir.Key(inner.Loop.Hi)
+			key.WriteString(ir.Key(inner.Loop.Lo) + ir.Key(inner.Loop.Hi))
 		}
 	}
-	if r := m.ranges[key]; r != nil {
+	if r := m.ranges[key.String()]; r != nil {
 		return r
 	}
 	r, start := newRange()
@@ -91,7 +93,7 @@ func (m *Model) inspectRange(s *Scope, e ir.Expr, exactly bool) *Range {
 		}
 	}
 	m.Guard.Checks = slices.Concat(m.Guard.Checks, start, inspection)
-	m.inputs[r.Lo.(*ir.Var)], m.inputs[r.Hi.(*ir.Var)], m.ranges[key] = true, true, r
+	m.inputs[r.Lo.(*ir.Var)], m.inputs[r.Hi.(*ir.Var)], m.ranges[key.String()] = true, true, r
 	return r
 }
 

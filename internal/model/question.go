@@ -41,11 +41,12 @@ func (side Side) rename(formula string) string { return strings.ReplaceAll(formu
 
 // Alike returns the relation that both iterations have the same counters in the loops.
 func Alike(loops []*ir.For) string {
-	relation := "true"
+	var relation strings.Builder
+	relation.WriteString("true")
 	for _, loop := range loops {
-		relation += fmt.Sprintf(" and %s = %s", First.Of(loop), Second.Of(loop))
+		relation.WriteString(fmt.Sprintf(" and %s = %s", First.Of(loop), Second.Of(loop)))
 	}
-	return relation
+	return relation.String()
 }
 
 // Earlier returns the relation that a's iteration runs before b's, within one run of the
@@ -71,11 +72,12 @@ func sameElement(x, y subscript) string {
 }
 
 func samePlace(a, b *Access) string {
-	formula := Alike(a.lifetime)
+	var formula strings.Builder
+	formula.WriteString(Alike(a.lifetime))
 	for i := range a.subs {
-		formula += " and " + sameElement(a.subs[i], b.subs[i])
+		formula.WriteString(" and " + sameElement(a.subs[i], b.subs[i]))
 	}
-	return formula
+	return formula.String()
 }
 
 // Meet reports whether two accesses may touch one place, in iterations that are related as given.
@@ -120,10 +122,11 @@ func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access)
 	for _, loop := range b.Scope.Loops() {
 		dims = append(dims, Second.Of(loop))
 	}
-	iterations := Second.rename(b.Scope.formula())
+	var iterations strings.Builder
+	iterations.WriteString(Second.rename(b.Scope.formula()))
 	for i, s := range b.subs {
 		dims = append(dims, fmt.Sprint("x", i))
-		iterations += Second.rename(fmt.Sprintf(" and %s and x%d = %s", strings.Join(append([]string{"true"}, s.constraints...), " and "), i, s.text))
+		iterations.WriteString(Second.rename(fmt.Sprintf(" and %s and x%d = %s", strings.Join(append([]string{"true"}, s.constraints...), " and "), i, s.text)))
 	}
 	var covers []string
 	for _, a := range accesses {
@@ -142,7 +145,7 @@ func (m *Model) Preceded(b *Access, accesses []*Access, relation func(a *Access)
 			covers = append(covers, cover)
 		}
 	}
-	return m.unless(m.solver.Uncovered(set(iterations, dims...), covers, set(m.usual(b.Scope))))
+	return m.unless(m.solver.Uncovered(set(iterations.String(), dims...), covers, set(m.usual(b.Scope))))
 }
 
 // Apart returns the condition that two accesses do not meet. It is nil if that is unlikely.

@@ -158,7 +158,7 @@ func Joinable(m *model.Model) bool {
 
 func newPlanner(m *model.Model, options Options, machine Machine, verdicts map[*ir.For]*depend.Verdict) *planner {
 	return &planner{
-		Analysis: depend.Analysis{Model: m, Reassociate: options.Reassociate}, IgnoreCost: options.IgnoreCost, Machine: machine,
+		Model: m, Reassociate: options.Reassociate, IgnoreCost: options.IgnoreCost, Machine: machine,
 		given: options.Knobs, consulted: Knobs{}, verdicts: verdicts,
 		fusedInto: map[*ir.Site][]*ir.Site{},
 		Plan:      &Plan{Workers: ir.NewVar("workers", ir.I64), Worth: ir.False, Parallel: map[*ir.Site]bool{}, Notes: map[*ir.Site][]Note{}, Knobs: map[*ir.Site]Knobs{}},

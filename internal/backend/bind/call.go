@@ -197,14 +197,14 @@ func (c *call) block(entry string, uses, dummies, body []string) string {
 			renames = append(renames, fortran.Intrinsic+name+"=>"+name)
 		}
 	}
-	declarations := ""
+	var declarations strings.Builder
 	for n, declaration := range dummies {
 		if names = append(names, fmt.Sprint("a", n)); strings.HasPrefix(declaration, anything) && !strings.HasSuffix(declaration, "value") && !strings.HasSuffix(declaration, "(out)") {
-			declarations += "!GCC$ ATTRIBUTES NO_ARG_CHECK :: " + names[n] + "\n"
+			declarations.WriteString("!GCC$ ATTRIBUTES NO_ARG_CHECK :: " + names[n] + "\n")
 		}
-		declarations += c.statement(0, declaration+" :: "+names[n])
+		declarations.WriteString(c.statement(0, declaration+" :: "+names[n]))
 	}
 	head := fmt.Sprintf("%ssubroutine #run(%s) bind(c,name='%s')", map[bool]string{true: "pure "}[c.pure], strings.Join(names, ","), entry)
 	return c.statements(slices.Concat([]string{"block", "use " + c.symbol + ", only: " + strings.Join(renames, ",")}, uses, []string{"interface", head})...) +
-		declarations + c.statements(slices.Concat([]string{"end subroutine", "end interface"}, body, []string{"end block"})...)
+		declarations.String() + c.statements(slices.Concat([]string{"end subroutine", "end interface"}, body, []string{"end block"})...)
 }

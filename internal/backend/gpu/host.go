@@ -122,12 +122,12 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 	q.Block(k.OnHost)
 	q.Line("(void)values, (void)part, (void)results, (void)scratch;")
 	q.Line("}")
-	sizes := ""
+	var sizes strings.Builder
 	for _, v := range k.Params[:k.DeviceParams] {
-		sizes += fmt.Sprint(v.T.Size)
+		sizes.WriteString(fmt.Sprint(v.T.Size))
 	}
 	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
-		name, sizes, len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), remote.Flag(k.Ordered), k.ResultBytes, measure, onHost)
+		name, sizes.String(), len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), remote.Flag(k.Ordered), k.ResultBytes, measure, onHost)
 }
 
 // Declare writes what the function that holds the region needs at its start.

@@ -28,11 +28,12 @@ func kernelSource(name string, k *plan.Kernel) string {
 		params = append(params, p.Declaration(k.From[n])+", "+p.Declaration(k.To[n]))
 	}
 	for _, a := range k.Arrays {
-		param := fmt.Sprintf("HEDDLE_GLOBAL %s%s *__restrict__ %s", map[bool]string{false: "const "}[a.Written], p.Type(a.T), p.Name(a.Pointer))
+		var param strings.Builder
+		param.WriteString(fmt.Sprintf("HEDDLE_GLOBAL %s%s *__restrict__ %s", map[bool]string{false: "const "}[a.Written], p.Type(a.T), p.Name(a.Pointer)))
 		for _, v := range append([]*ir.Var{a.Offset}, a.Pitches...) {
-			param += ", " + p.Declaration(v)
+			param.WriteString(", " + p.Declaration(v))
 		}
-		params = append(params, param)
+		params = append(params, param.String())
 	}
 	p.Line("HEDDLE_KERNEL(%d) void %s(", k.GroupSize, name)
 	for _, param := range params {

@@ -23,13 +23,13 @@ func Variants(target toolchain.Target) []Variant {
 	avx512, avx2 := plan.Machine{VectorBytes: 64, Registers: 32}, plan.Machine{VectorBytes: 32, Registers: 16}
 	switch {
 	case target.Defines("__aarch64__"):
-		return []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 32}}}
+		return []Variant{{VectorBytes: 16, Registers: 32}}
 	case target.Defines("__AVX512F__"):
 		return []Variant{{Machine: avx512}}
 	case target.Defines("__AVX2__"):
 		return []Variant{{Machine: avx2}}
 	}
-	variants := []Variant{{Machine: plan.Machine{VectorBytes: 16, Registers: 16}}}
+	variants := []Variant{{VectorBytes: 16, Registers: 16}}
 	if !target.Defines("__OPTIMIZE__") || !target.Defines("__SSE2__") || target.Defines("__FMA__") || target.Defines("__OPTIMIZE_SIZE__") {
 		return variants
 	}

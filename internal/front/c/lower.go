@@ -254,8 +254,8 @@ func eachNode(v reflect.Value, visit func(cc.Node)) {
 	}
 	if n, ok := v.Interface().(cc.Node); ok {
 		visit(n)
-		for i := range v.Elem().NumField() {
-			if field := v.Elem().Field(i); field.CanInterface() {
+		for _, field := range v.Elem().Fields() {
+			if field := field; field.CanInterface() {
 				eachNode(field, visit)
 			}
 		}

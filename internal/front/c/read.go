@@ -30,7 +30,7 @@ type File struct {
 // Read turns preprocessed text into IR. If it has no loop, nothing is parsed unless always is set.
 func Read(preprocessed []byte, target toolchain.Target, always bool) *File {
 	t := scan(preprocessed)
-	f := &File{File: ir.File{Name: t.main}, text: t}
+	f := &File{Name: t.main, text: t}
 	pieces := t.split()
 	sites := f.findSites(pieces, target)
 	if len(f.Sites) == 0 && !always {
@@ -145,7 +145,7 @@ func translate(visible []byte, target toolchain.Target) (tree *cc.AST, err error
 	}
 	abi.SignedChar = !target.Defines("__CHAR_UNSIGNED__")
 	var predefined strings.Builder
-	for _, name := range strings.Fields("__SIZE_TYPE__ __PTRDIFF_TYPE__ __WCHAR_TYPE__ __UINT16_TYPE__ __UINT32_TYPE__ " +
+	for name := range strings.FieldsSeq("__SIZE_TYPE__ __PTRDIFF_TYPE__ __WCHAR_TYPE__ __UINT16_TYPE__ __UINT32_TYPE__ " +
 		"__UINT64_TYPE__ __STDC_VERSION__ __SIZEOF_INT128__") {
 		if value, ok := target.Macros[name]; ok {
 			fmt.Fprintf(&predefined, "#define %s %s\n", name, value)

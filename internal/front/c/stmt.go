@@ -116,12 +116,12 @@ func (l *lowerer) choice(s *cc.SelectionStatement, test ir.Expr) {
 		return
 	}
 	var chain []ir.Stmt
-	for i := len(arms) - 1; i >= 0; i-- {
-		if i+1 < len(arms) && !endsInExit(arms[i].body) {
-			arms[i].body = slices.Concat(arms[i].body, arms[i+1].body)
+	for i, arm := range slices.Backward(arms) {
+		if i+1 < len(arms) && !endsInExit(arm.body) {
+			arm.body = slices.Concat(arm.body, arms[i+1].body)
 		}
-		if arms[i].isDefault {
-			chain = arms[i].body
+		if arm.isDefault {
+			chain = arm.body
 		}
 	}
 	for _, a := range slices.Backward(arms[1:]) {

@@ -2,6 +2,7 @@ package c
 
 import (
 	"fmt"
+	"strings"
 
 	"modernc.org/cc/v4"
 
@@ -153,17 +154,17 @@ func (l *lowerer) fieldOf(f *cc.Field, owner cc.Type) (ir.Field, bool) {
 		return ir.Field{}, false
 	}
 	direct := false
-	name := ""
+	var name strings.Builder
 	for i := range s.NumFields() {
 		member := s.FieldByIndex(i)
-		name += fmt.Sprintf("%s@%d ", member.Name(), member.Offset())
+		name.WriteString(fmt.Sprintf("%s@%d ", member.Name(), member.Offset()))
 		direct = direct || member.Name() == f.Name() && member.Offset() == f.Offset()
 	}
 	// Structs with the same members at the same places are one type, in any file.
-	if l.owners[name] == "" {
-		l.owners[name] = fmt.Sprintf("%x", hash(name))
+	if l.owners[name.String()] == "" {
+		l.owners[name.String()] = fmt.Sprintf("%x", hash(name.String()))
 	}
-	return ir.Field{Owner: l.owners[name], Name: f.Name(), Offset: f.Offset(), IsArray: f.Type().Kind() == cc.Array}, direct
+	return ir.Field{Owner: l.owners[name.String()], Name: f.Name(), Offset: f.Offset(), IsArray: f.Type().Kind() == cc.Array}, direct
 }
 
 // maxLeaves bounds the aggregates that are copied or initialised one scalar at a time.

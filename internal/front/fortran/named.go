@@ -26,7 +26,7 @@ type object struct {
 func (l *lowerer) input(o object, text string, t ir.Type) *ir.Var {
 	v := ir.NewVar(strings.NewReplacer(self, o.root.name, Intrinsic, "", ",kind=8", "").Replace(text), t)
 	v.Static, v.PerThread = o.static, o.root.entity.Has(syntax.PerThread)
-	l.file.handles[v] = &handle{root: o.root, path: o.path, Reach: Reach{Text: text, Requires: o.requires}}
+	l.file.handles[v] = &handle{root: o.root, path: o.path, Text: text, Requires: o.requires}
 	o.root.vars, l.fixed[v] = append(o.root.vars, v), o.fixed
 	return v
 }

@@ -52,7 +52,7 @@ func Read(unit toolchain.Unit, library *Library) (*File, error) {
 		return nil, err
 	}
 	f := &File{
-		File: ir.File{Name: unit.File}, Source: source, Text: text, library: library,
+		Name: unit.File, Source: source, Text: text, library: library,
 		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{},
 	}
 	if unit.File == toolchain.StandardInput {

@@ -75,7 +75,7 @@ func (p *program) add(e entry) {
 func (p *program) include(file *inclusion, within *branch) error {
 	if file.directive != "" {
 		p.add(entry{
-			token:     token{Token: lex.Token{Kind: lex.Directive, Text: file.directive}},
+			Kind: lex.Directive, Text: file.directive,
 			directive: parseDirective(file.directive), origin: file.origin, branch: within,
 		})
 		return nil
