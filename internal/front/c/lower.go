@@ -255,7 +255,7 @@ func eachNode(v reflect.Value, visit func(cc.Node)) {
 	if n, ok := v.Interface().(cc.Node); ok {
 		visit(n)
 		for _, field := range v.Elem().Fields() {
-			if field := field; field.CanInterface() {
+			if field.CanInterface() {
 				eachNode(field, visit)
 			}
 		}
