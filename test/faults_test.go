@@ -10,14 +10,14 @@ import (
 	"heddle/internal/testkit"
 )
 
-// eachProgram runs a parallel subtest for each C file in a directory of testdata.
+// eachProgram runs a parallel subtest for each source in a directory of testdata.
 func eachProgram(t *testing.T, dir string, test func(t *testing.T, file string)) {
-	files, err := filepath.Glob(filepath.Join("testdata", dir, "*.c"))
+	files, err := filepath.Glob(filepath.Join("testdata", dir, "*.[cfF]*"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("no programs: %v", err)
 	}
 	for _, file := range files {
-		t.Run(strings.TrimSuffix(filepath.Base(file), ".c"), func(t *testing.T) {
+		t.Run(strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), func(t *testing.T) {
 			t.Parallel()
 			test(t, file)
 		})

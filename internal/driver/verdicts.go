@@ -193,8 +193,18 @@ func (j *job) loops() (loops []report.Loop) {
 			for _, warning := range j.warnings[site] {
 				addNote(loop, reasonFor(site, warning))
 			}
+			if j.Unit.Fortran != "" {
+				inFortransWords(loop.Reasons)
+			}
 			loops = append(loops, *loop)
 		}
 	}
 	return loops
+}
+
+func inFortransWords(reasons []report.Reason) {
+	words := strings.NewReplacer("#pragma heddle", "!$heddle")
+	for n, r := range reasons {
+		reasons[n].Message, reasons[n].Help = words.Replace(r.Message), words.Replace(r.Help)
+	}
 }

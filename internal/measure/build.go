@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"heddle/internal/driver"
+	"heddle/internal/front/fortran"
 	"heddle/internal/standin"
 	"heddle/internal/toolchain"
 )
@@ -46,13 +47,18 @@ type step struct {
 func (p Program) steps(dir string) ([]step, string, error) {
 	var steps []step
 	var objects []string
-	for i, u := range p.Units {
+	units := fortran.InBuildOrder(p.Units)
+	linker := units[0]
+	for i, u := range units {
+		if u.Fortran != "" { // only its compiler links its library
+			u, linker = u.WithModulesIn(dir), u
+		}
 		objects = append(objects, filepath.Join(dir, fmt.Sprintf("%d.o", i)))
-		steps = append(steps, step{u.Command(objects[i]), slices.Concat(p.Units[:i], p.Units[i+1:])})
+		steps = append(steps, step{u.Command(objects[i]), slices.Concat(units[:i], units[i+1:])})
 	}
 	program := filepath.Join(dir, programName)
-	link := slices.Concat(objects, p.Units[0].LinkFlags(), p.LinkFlags, []string{"-lm", "-o", program})
-	steps = append(steps, step{toolchain.Parse(p.Units[0].Compiler, link, ""), p.Units})
+	link := slices.Concat(objects, linker.LinkFlags(), p.LinkFlags, []string{"-lm", "-o", program})
+	steps = append(steps, step{toolchain.Parse(linker.Compiler, link, ""), p.Units})
 	return steps, program, os.Mkdir(dir, 0o700)
 }
 

@@ -133,7 +133,7 @@ func (p *planner) weigh() {
 	case p.Top.Typical(cheap, 1000) == 0 && p.Top.Typical(cheap, 30) == 0 && p.Top.Typical(p.fromStart(cheap), 1000) == 0:
 		p.Loses = &ir.Obstacle{
 			Code: "costly-check", Message: "checking its subscripts at run time would cost more than threads gain",
-			Help: "declare its pointers restrict; if no two iterations touch one element, add '#pragma heddle independent'",
+			Help: "if no two iterations touch one element, add '#pragma heddle independent'; in C, restrict pointers may do",
 		}
 	default:
 		p.Worth = ir.All(p.Worth, cheap)

@@ -1,5 +1,7 @@
 package report
 
+import "strings"
+
 // Independence says whether a loop's iterations may run in any order.
 type Independence string
 
@@ -30,6 +32,9 @@ type Reason struct {
 	Places  []Place `json:"places,omitempty"` // what happens on each line involved, in any file
 	Help    string  `json:"help,omitempty"`   // what would free the loop
 }
+
+// IsWarning reports whether it is about a fault in the user's own directive.
+func (r Reason) IsWarning() bool { return strings.HasPrefix(r.Code, "directive-") }
 
 // Place is a line that a reason points to.
 type Place struct {

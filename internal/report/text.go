@@ -59,7 +59,11 @@ func (p printer) loop(l Loop) {
 	p.diagnostic(at, label, fmt.Sprintf("loop in '%s' %s", l.Function, independence(l)))
 	p.quote(at)
 	for _, r := range l.Reasons {
-		p.diagnostic(at, p.paint(cyan, "note:"), r.Message+" ["+r.Code+"]")
+		label := p.paint(cyan, "note:")
+		if r.IsWarning() {
+			label = p.paint(magenta, "warning:")
+		}
+		p.diagnostic(at, label, r.Message+" ["+r.Code+"]")
 		p.places(l, r)
 		if r.Help != "" {
 			p.diagnostic(at, p.paint(cyan, "help:"), r.Help)

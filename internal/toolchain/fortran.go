@@ -14,15 +14,22 @@ import (
 	"heddle/internal/source"
 )
 
-// asideFlags are the flags of a Fortran unit for a compile whose module files go to dir, and not over the user's.
-func (u Unit) asideFlags(dir string) []string {
-	flags := append([]string{"-I", filepath.Dir(u.File)}, u.flagsWithout(flagList(`-J* -flto*`), meaning, macro)...)
+// WithModulesIn returns a Fortran unit whose module files go to dir, and not over the user's.
+func (u Unit) WithModulesIn(dir string) Unit {
+	flags := []string{"-J", dir}
 	for _, a := range parseArgs(u.Flags) {
 		if strings.HasPrefix(a.words[0], "-J") {
-			flags = append(flags, "-I", a.value())
+			a.words = []string{"-I", a.value()}
 		}
+		flags = append(flags, a.words...)
 	}
-	return append(flags, "-w", "-J", dir)
+	u.Flags = flags
+	return u
+}
+
+// asideFlags are the flags for a silent compile of the unit, or of a copy that lies elsewhere.
+func (u Unit) asideFlags(dir string) []string {
+	return slices.Concat([]string{"-I", filepath.Dir(u.File)}, u.WithModulesIn(dir).flagsWithout(flagList(`-flto*`), meaning, macro), []string{"-w"})
 }
 
 func (u Unit) runAside(args ...string) ([]byte, error) {

@@ -8,15 +8,19 @@ import (
 	"heddle/internal/ir"
 )
 
-// Statement returns the lines of a statement, which suit either form's usual width. Its text has no strings.
+// Statement returns the lines of a statement, which suit either form's usual width. Its strings are short, and in apostrophes.
 func Statement(label int, text string, fixed bool) string {
 	const room = 64
 	lines := "      "
 	if label != 0 {
 		lines = fmt.Sprintf("%-6d", label)
 	}
-	for ; len(text) > room; text = text[room:] {
-		lines += text[:room] + map[bool]string{false: "&"}[fixed] + "\n     &"
+	for len(text) > room {
+		cut := room
+		if strings.Count(text[:cut], "'")%2 == 1 { // fixed form would pad the string with blanks
+			cut = strings.LastIndex(text[:cut], "'")
+		}
+		lines, text = lines+text[:cut]+map[bool]string{false: "&"}[fixed]+"\n     &", text[cut:]
 	}
 	return lines + text + "\n"
 }
