@@ -38,7 +38,7 @@ type Plan struct {
 	Slight ir.Expr
 	// Loses is set if it cannot gain at any likely size.
 	Loses *ir.Obstacle
-	// Vectors is set if the plan gains from a wider vector unit.
+	// Vectors is set if a wider vector unit needs a plan of its own. The flat loops of a Share suit any.
 	Vectors bool
 	// Restructured is set if it does more than share the iterations of loops.
 	Restructured bool

@@ -57,7 +57,7 @@ func (p *planner) scheduleWhole(s *model.Scope, loop, actual *ir.For) schedule {
 func (p *planner) scheduleUnmasked(s *model.Scope, loop, actual *ir.For) schedule {
 	v := p.verdict(s, loop)
 	if !hasLoop(loop.Body...) {
-		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil
+		p.Vectors = p.Vectors || !v.InMemory && v.Obstacle == nil && (!p.alone || p.ranks != nil)
 		return schedule{grain: vectorGrain, run: func(lo, hi ir.Expr) []ir.Stmt {
 			var c code
 			flat := with(actual, lo, hi, c.choicesOutOf(actual)...)

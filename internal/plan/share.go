@@ -139,14 +139,14 @@ func (p *planner) share(s *model.Scope, loop *ir.For, v *depend.Verdict) []ir.St
 // chunkSize returns the iterations in each chunk of some of a loop's.
 func (h *sharing) chunkSize(c *code, loop *ir.For, all span, order schedule) ir.Expr {
 	n, grain := ir.Minus(all.hi, all.lo), h.grain(order.grain)
-	if !order.wide { // too few for lanes may still be enough for threads
-		grain = ir.Choose(below(n, grain), h.grain(max(order.fewest, 1)), grain)
+	if fewest := h.grain(max(order.fewest, 1)); !order.wide && !ir.Same(fewest, grain) { // too few for lanes may still be enough for threads
+		grain = ir.Choose(below(n, grain), fewest, grain)
 	}
 	chunks := h.limit
 	if h.most == maxChunks { // otherwise each rank needs some, however little work there is
 		chunks = least(h.chunksFor(c, work(with(loop, all.lo, all.hi, loop.Body...))), chunks)
 	}
-	return c.let("size", ir.RoundUp(ir.CeilDiv(n, chunks), grain))
+	return c.let("size", ir.RoundUp(ir.CeilDiv(n, c.let("parts", chunks)), grain))
 }
 
 // run shares some of the chunks into which the iterations are cut.

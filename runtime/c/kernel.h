@@ -9,12 +9,15 @@ HEDDLE_INLINE long heddle_max(long x, long y) { return x > y ? x : y; }
 HEDDLE_INLINE long heddle_floor_div(long x, long y) { return x / y - (x % y < 0); }
 
 /* A product that saturates, so that sums of a few cannot overflow. */
-HEDDLE_INLINE long heddle_times(long x, long y) {
+HEDDLE_INLINE long heddle_times_inline(long x, long y) {
     const long most = 1L << 56;
     long product;
     if (__builtin_smull_overflow(x, y, &product)) return (x < 0) != (y < 0) ? -most : most;
     return heddle_max(-most, heddle_min(product, most));
 }
+
+/* Guards have so many that copies of it would double the time to compile them. */
+static __attribute__((__noinline__, __const__, __unused__)) long heddle_times(long x, long y) { return heddle_times_inline(x, y); }
 
 /* On x86 gcc calls the library for fmin and fmax, which is needed only for NaN and for zeros. */
 #if defined __clang__ || !defined __x86_64__ || __FINITE_MATH_ONLY__

@@ -121,7 +121,11 @@ func (p *Printer) constant(c *ir.Const) (text string, tight bool) {
 func (p *Printer) binary(e *ir.Binary) (text string, tight bool) {
 	switch t := e.X.Type(); {
 	case e.Op >= ir.Min:
-		return fmt.Sprintf("heddle_%s(%s, %s)", e.Op, p.Expr(e.X), p.Expr(e.Y)), true
+		name := e.Op.String()
+		if e.Op == ir.Times && p.Inlines {
+			name += "_inline"
+		}
+		return fmt.Sprintf("heddle_%s(%s, %s)", name, p.Expr(e.X), p.Expr(e.Y)), true
 	case e.Wraps && !t.Unsigned && t.Kind == ir.Int && (e.Op <= ir.Mul || e.Op == ir.Shl):
 		t.Unsigned = true
 		return fmt.Sprintf("(%s)(%s %s %s)", p.Type(e.T), p.cast(t, e.X), e.Op, p.cast(t, e.Y)), true

@@ -32,7 +32,9 @@ type Printer struct {
 	Dialect Dialect
 	// Barriers keeps each product apart from the sum that takes it in.
 	Barriers bool
-	Needs    Declarations
+	// Inlines is set for a test that must cost next to nothing.
+	Inlines bool
+	Needs   Declarations
 	// Fail is the statement that follows a failed assumption.
 	Fail string
 	// Other writes a statement of a kind that package ir does not define.
@@ -77,6 +79,22 @@ func (p *Printer) fresh(hint string) string {
 	}
 	p.taken[hint]++
 	return fmt.Sprintf("%s_%d", hint, p.taken[hint])
+}
+
+var localName = regexp.MustCompile(`\b\w+_\d+\b`)
+
+// Shape returns the text with a number for each local name. Functions of one shape do the same.
+func (p *Printer) Shape() string {
+	numbers := map[string]int{}
+	return localName.ReplaceAllStringFunc(p.String(), func(name string) string {
+		if p.taken[name[:strings.LastIndexByte(name, '_')]] == 0 {
+			return name
+		}
+		if numbers[name] == 0 {
+			numbers[name] = len(numbers) + 1
+		}
+		return fmt.Sprint("@", numbers[name])
+	})
 }
 
 // Name returns the C name of a variable.

@@ -1,6 +1,7 @@
 package openmp
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ type kernel struct {
 	Variant
 	layout
 	plan        *plan.Plan
+	clones      []Variant // wider ones, for which only the work of threads is compiled again
 	buffers     []model.Buffer
 	team, brief *ir.Var
 	aliased     ir.VarSet
@@ -54,8 +56,7 @@ func (k *kernel) function(kind string, body []ir.Stmt) (name string, params []*i
 	p := k.startFunction(body)
 	p.Other = func(s ir.Stmt) { k.start(p, s.(*launch)) }
 	name = k.define(p, kind, parameters(p, params, func(v *ir.Var) bool { return !k.aliased[v] }))
-	k.finish(p, params, body)
-	return name, params
+	return k.finish(p, name, params, body), params
 }
 
 // outlined returns the statements with a launch for each Share.
@@ -81,12 +82,13 @@ func (k *kernel) define(p *cprint.Printer, kind, parameters string) string {
 	return name
 }
 
-func (k *kernel) finish(p *cprint.Printer, params []*ir.Var, body []ir.Stmt) {
+// finish writes the rest of a function, and returns the name to call.
+func (k *kernel) finish(p *cprint.Printer, name string, params []*ir.Var, body []ir.Stmt) string {
 	p.Declare(body, params)
 	p.List(body)
 	p.Line("return 1;")
 	p.Line("}")
-	k.top.WriteString(p.String())
+	return k.add(name, p)
 }
 
 // startFunction returns a printer that has written what stands before a function with the body.
@@ -100,6 +102,14 @@ func (k *kernel) startFunction(body []ir.Stmt) *cprint.Printer {
 // outline writes the function that the runtime calls for each chunk.
 func (k *kernel) outline(share *plan.Share) *launch {
 	body, params := k.function("work", share.Body)
+	if slices.ContainsFunc(slices.Collect(ir.Each[*ir.For](share.Body)), func(loop *ir.For) bool { return loop.Vector }) {
+		for _, variant := range k.clones {
+			clone := *k
+			clone.Variant = variant
+			wider, _ := clone.function("work", share.Body)
+			body = fmt.Sprintf("(%s ? %s : %s)", variant.available(), wider, body)
+		}
+	}
 	l := &launch{function: k.Writer.name("chunk"), count: share.Count, team: k.team, short: share.Short, brief: k.brief, uneven: share.Uneven}
 	p := k.printer()
 	p.Line("struct %s {", l.function)
@@ -122,7 +132,7 @@ func (k *kernel) outline(share *plan.Share) *launch {
 	p.Line("(void)own;")
 	p.Line("if (!%s(%s)) __atomic_store_n(&frame->failed, 1, __ATOMIC_RELAXED);", body, strings.Join(args, ", "))
 	p.Line("}")
-	k.top.WriteString(p.String())
+	l.function = k.add(l.function, p)
 	return l
 }
 

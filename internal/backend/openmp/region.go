@@ -6,6 +6,7 @@ package openmp
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,6 +49,7 @@ type Writer struct {
 	parameter   func(*ir.Var) string // if set, it names the variables of the site at hand
 	globals     map[*ir.Var]string
 	count       int
+	defined     map[string]string // the names of functions, by their shapes
 	usesTeam    bool
 	remote      remote.Backend    // of any region
 	measures    map[string]string // for package mpi
@@ -58,9 +60,19 @@ func (w *Writer) name(kind string) string {
 	return fmt.Sprintf("heddle_%s_%d", kind, w.count)
 }
 
+// add writes the function that p has printed under a name, unless the file has one that does the same. It returns the name to call.
+func (w *Writer) add(name string, p *cprint.Printer) string {
+	shape := regexp.MustCompile(name+`\b`).ReplaceAllString(p.Shape(), "@")
+	if w.defined[shape] == "" {
+		w.defined[shape] = name
+		w.top.WriteString(p.String())
+	}
+	return w.defined[shape]
+}
+
 func (w *Writer) printer() *cprint.Printer {
 	if w.needs == nil {
-		w.needs, w.globals = cprint.Declarations{}, map[*ir.Var]string{}
+		w.needs, w.globals, w.defined = cprint.Declarations{}, map[*ir.Var]string{}, map[string]string{}
 	}
 	p := cprint.New(w.needs)
 	p.Fail = "return 0;"
@@ -82,19 +94,21 @@ func parameters(p *cprint.Printer, vars []*ir.Var, restrict func(*ir.Var) bool) 
 	return strings.Join(list, ", ")
 }
 
+const inline = "HEDDLE_INLINE"
+
 // test writes a function that returns whether the assumptions hold, and returns its call.
 func (w *Writer) test(site *ir.Site, kind, qualifiers string, list []ir.Stmt) string {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
 	list = ir.Prune(in.byAddress(list), nil)
 	in.vars = ir.ReadFirst(list).Sorted()
 	name, p := w.name(kind), w.printer()
+	p.Inlines = qualifiers == inline
 	p.Line("%s int %s(%s) {", qualifiers, name, parameters(p, in.vars, nil))
 	p.Declare(list, in.vars)
 	p.List(list)
 	p.Line("return 1;")
 	p.Line("}")
-	w.top.WriteString(p.String())
-	return name + "(" + strings.Join(w.arguments(site, in), ", ") + ")"
+	return w.add(name, p) + "(" + strings.Join(w.arguments(site, in), ", ") + ")"
 }
 
 // call is what a site does to run a region.
@@ -112,10 +126,10 @@ func (w *Writer) region(r *Region) call {
 	fmt.Fprintf(&w.top, "static struct heddle_region %s = {%s, %s, %d, %d, 0, 0};\n",
 		c.trace, cprint.Quote(r.Site.Pos.File), cprint.Quote(r.Site.Function), r.Site.Pos.Line, r.Site.EndLine)
 	if worth := r.Plans[0].Worth; !ir.Is(worth, 1) {
-		c.attempt = w.test(r.Site, "large", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
+		c.attempt = w.test(r.Site, "large", inline, append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: worth})) + " && "
 	}
 	if slight := r.Plans[0].Slight; !ir.Is(slight, 0) {
-		heavy := w.test(r.Site, "heavy", "HEDDLE_INLINE", append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, slight)}))
+		heavy := w.test(r.Site, "heavy", inline, append(slices.Clip(r.Guard.Setup), &ir.Assume{Cond: ir.Prefix(ir.Not, slight)}))
 		c.attempt += fmt.Sprintf("(heddle_came_before(&%s) || %s) && ", c.trace, heavy)
 	}
 	c.attempt += w.remoteTest(r)
@@ -133,7 +147,7 @@ func (w *Writer) region(r *Region) call {
 		places = append(places, "(char *)&"+temporary)
 	}
 	name, in := w.run(r, c.trace, stores, outputs)
-	c.attempt += name + "(" + strings.Join(append(w.arguments(r.Site, in), places...), ", ") + ")"
+	c.attempt += name + "(" + strings.Join(slices.Concat([]string{"&" + c.trace}, w.arguments(r.Site, in), places), ", ") + ")"
 	return c
 }
 
@@ -180,6 +194,9 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		}
 		switch r.Remote {
 		case "":
+			if len(r.Plans) == 1 {
+				k.clones = Variants(w.Target)[1:]
+			}
 			k.name, k.params = k.function("kernel", body)
 		case remote.MPI:
 			k.forRanks(trace, body)
@@ -197,7 +214,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	in.vars = slices.DeleteFunc(ir.ReadFirst(all).Sorted(), func(v *ir.Var) bool { return slices.Contains(given, v) })
 	name, p := w.name("run"), w.printer()
 	p.Line("static %s", w.attributes(kernels[0].Variant, guard))
-	p.Line("int %s(%s) {", name, parameters(p, slices.Concat(in.vars, outputs), nil))
+	p.Line("int %s(%s) {", name, strings.TrimSuffix("struct heddle_region *region, "+parameters(p, slices.Concat(in.vars, outputs), nil), ", void"))
 	p.Line("struct heddle_team team;")
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
@@ -209,7 +226,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		}
 		p.Line("{")
 		p.List(k.setup)
-		k.enter(p, trace)
+		k.enter(p, "region")
 		p.List(in.byAddress(r.Guard.Late))
 		p.Line("{")
 		if k.ranks != nil {
@@ -222,13 +239,12 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		p.Line("}")
 	}
 	p.Line("}")
-	w.top.WriteString(p.String())
-	return name, in
+	return w.add(name, p), in
 }
 
 // enter writes the start of a run with the variable `team`, and names what that gives.
-func (k *kernel) enter(p *cprint.Printer, trace string) {
-	p.Line("if (!heddle_enter(&team, &%s, %s, %s)) return 0;", trace, p.Name(k.shared), p.Name(k.worker))
+func (k *kernel) enter(p *cprint.Printer, region string) {
+	p.Line("if (!heddle_enter(&team, %s, %s, %s)) return 0;", region, p.Name(k.shared), p.Name(k.worker))
 	p.Spell(k.team, "(char *)&team")
 	p.Spell(k.plan.Workers, "team.workers")
 	p.Spell(k.frame, "(char *)(unsigned long)&frame")

@@ -19,9 +19,9 @@ func (k *kernel) forDevice(backend remote.Backend, body []ir.Stmt) {
 	k.params = append(ir.ReadFirst(body).Sorted(), k.team)
 	p := k.startFunction(body)
 	device.Team, p.Fail, p.Other = "(struct heddle_team *)"+p.Name(k.team), gpu.Abandon, func(s ir.Stmt) { device.Stmt(p, s) }
-	k.name = k.define(p, "kernel", parameters(p, k.params, nil))
+	name := k.define(p, "kernel", parameters(p, k.params, nil))
 	device.Declare(p)
-	k.finish(p, k.params, body)
+	k.name = k.finish(p, name, k.params, body)
 }
 
 // forRanks writes the function that all ranks run, and the one through which the others come to it.
@@ -29,6 +29,7 @@ func (k *kernel) forRanks(trace string, body []ir.Stmt) {
 	if k.measures == nil {
 		k.measures = map[string]string{}
 	}
+	clear(k.defined) // ranks know a region by the hash of its text, which must hold all that it calls
 	start := k.top.Len()
 	k.ranks = &mpi.Region{File: hostFile{k}, IgnoreCost: k.IgnoreCost, Measures: k.measures}
 	body = k.ranks.Outline(body)
@@ -47,9 +48,9 @@ func (k *kernel) forRanks(trace string, body []ir.Stmt) {
 
 	p := k.startFunction(body)
 	k.ranks.Team, p.Fail, p.Other = "(struct heddle_team *)"+p.Name(k.team), mpi.Abandon, func(s ir.Stmt) { k.ranks.Stmt(p, s, p.Name(k.frame)) }
-	k.name = k.define(p, "kernel", parameters(p, k.params, nil))
+	name := k.define(p, "kernel", parameters(p, k.params, nil))
 	k.ranks.Declare(p)
-	k.finish(p, k.params, body)
+	k.name = k.finish(p, name, k.params, body)
 	k.ranks.Serve(k.top.String()[start:], func(p *cprint.Printer) {
 		workers := p.Name(k.plan.Workers)
 		p.Line("struct heddle_team team;")
@@ -57,7 +58,7 @@ func (k *kernel) forRanks(trace string, body []ir.Stmt) {
 			p.Line("__builtin_cpu_init();")
 			p.Line("if (!(%s)) return 0;", k.available())
 		}
-		k.enter(p, trace)
+		k.enter(p, "&"+trace)
 		p.Spell(k.plan.Workers, workers)
 		p.Line("%s;", k.call(p))
 		p.Line("heddle_leave(&team);")

@@ -17,8 +17,11 @@ func (l *lowerer) operandsOf(s *syntax.Assign) (to, from value, defined *symbol)
 	return to, from, defined
 }
 
-func (l *lowerer) assignment(s *syntax.Assign) {
+func (l *lowerer) assignment(s *syntax.Assign, site *ir.Site) {
 	to, from, defined := l.operandsOf(s)
+	if from.returned { // the compiler has the function store straight into the variable, so its own loops do better
+		site.Kind = ir.CallSite
+	}
 	if defined != nil {
 		from.variable = false
 		l.invoke(l.definition(defined), positional([]value{to, from}))

@@ -236,6 +236,7 @@ func (l *lowerer) inline(c callee, actuals []argument) (result value) {
 			result.variable, result.address = false, nil
 			if result.shape != nil {
 				result = array(result.t, result.shape, result.element)
+				result.returned = true
 			}
 		}
 		l.emit(l.body(s)...)

@@ -91,7 +91,7 @@ func (l *lowerer) action(s syntax.Stmt, site *ir.Site) {
 	switch s := s.(type) {
 	case *syntax.Assign:
 		if head, ok := s.To.(*syntax.Apply); !ok || head.X != syntax.Name(rootName(head)) || l.formula(l.find(l.scope, rootName(head))) != s {
-			l.assignment(s)
+			l.assignment(s, site)
 		}
 	case *syntax.Call:
 		l.subroutine(s)

@@ -23,6 +23,8 @@ type value struct {
 	address ir.Expr
 
 	variable bool
+	// returned is set for the array that a function returns.
+	returned bool
 	// resizes is set for a whole allocatable variable, which an assignment may allocate.
 	resizes bool
 	// present and held answer present(), and allocated() or associated(). A nil present is true.
