@@ -1,10 +1,14 @@
 package toolchain
 
 import (
+	"context"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Dialect is what gfortran's flags, and a file's name, decide about its meaning.
@@ -50,9 +54,26 @@ func fortranLanguage(lang, file string) string {
 // IsFortran reports whether a file's name is that of a Fortran source.
 func IsFortran(file string) bool { return fortranLanguage("none", file) != "" }
 
+var (
+	properCommand = regexp.MustCompile(`(?m)^ \S*f951"? (.*)$`)
+	builtInFlags  sync.Map // by compiler
+)
+
+// withBuiltInFlags returns a Fortran unit's flags, after those that its compiler adds. A wrapper such as mpif90 has some of its own.
+func (u Unit) withBuiltInFlags() switches {
+	ask, _ := builtInFlags.LoadOrStore(strings.Join(u.Compiler, " "), sync.OnceValue(func() []string {
+		shown, _ := compilerProcess(context.Background(), u.Dir, slices.Concat(u.Compiler, []string{"-###", "-c", "-x", "f95", os.DevNull})).CombinedOutput()
+		if m := properCommand.FindSubmatch(shown); m != nil {
+			return SplitWords(string(m[1]))
+		}
+		return nil
+	}))
+	return slices.Concat(ask.(func() []string)(), u.Flags)
+}
+
 // Dialect returns that of a Fortran unit.
 func (u Unit) Dialect() Dialect {
-	flags := switches(u.Flags)
+	flags := u.withBuiltInFlags()
 	is := func(name string) bool { return flags.on("-f"+name, "-fno-"+name) }
 	level := flags.last("-O*")
 	d := Dialect{
@@ -95,9 +116,9 @@ func (u Unit) Dialect() Dialect {
 func (u Unit) ModuleDirs() (output string, search []string) {
 	output = "."
 	search = []string{".", filepath.Dir(u.File)}
-	for _, a := range parseArgs(u.Flags) {
+	for _, a := range parseArgs(u.withBuiltInFlags()) {
 		switch flag := a.words[0]; {
-		case strings.HasPrefix(flag, "-I"):
+		case strings.HasPrefix(flag, "-I"), flag == "-fintrinsic-modules-path":
 			search = append(search, a.value())
 		case strings.HasPrefix(flag, "-J"):
 			output = a.value()

@@ -70,21 +70,15 @@ func (u Unit) VectorCalls() (lines []source.Pos, err error) {
 	return lines, err
 }
 
-var (
-	preIncluded  = regexp.MustCompile(`-fpre-include=([^"\s]+)`)
-	vectorMarked = regexp.MustCompile(`builtin \((\w+)\) attributes simd \(notinbranch\) if\('(\w+)'\)`)
-)
+var vectorMarked = regexp.MustCompile(`builtin \((\w+)\) attributes simd \(notinbranch\) if\('(\w+)'\)`)
 
 // VectorFunctions returns the functions of the C library that gfortran knows to have vector forms on an architecture.
 func (u Unit) VectorFunctions(architecture string) (names []string) {
-	cmd := compilerProcess(context.Background(), u.Dir, slices.Concat(u.Compiler, u.Flags, []string{"-###", "-c", "-x", "f95", os.DevNull}))
-	shown, _ := cmd.CombinedOutput() // without an answer, there are none
-	if m := preIncluded.FindSubmatch(shown); m != nil {
-		text, _ := os.ReadFile(string(m[1]))
-		for _, m := range vectorMarked.FindAllStringSubmatch(string(text), -1) {
-			if m[2] == architecture {
-				names = append(names, m[1])
-			}
+	flags := u.withBuiltInFlags()
+	text, _ := os.ReadFile(strings.TrimPrefix(flags.last("-fpre-include=*", "-nostdinc"), "-fpre-include=")) // without it, there are none
+	for _, m := range vectorMarked.FindAllStringSubmatch(string(text), -1) {
+		if m[2] == architecture {
+			names = append(names, m[1])
 		}
 	}
 	return names

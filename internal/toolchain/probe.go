@@ -19,7 +19,7 @@ func (u Unit) Target() (Target, error) {
 		}
 	}
 	if u.Fortran != "" {
-		return newTarget(macros, u.targetFlags()), nil
+		return newTarget(macros, append(u.withBuiltInFlags(), u.targetFlags()...)), nil
 	}
 	return newTarget(macros, u.Flags), nil
 }
