@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +45,8 @@ type reply struct {
 // Serve answers one request from the parent process.
 func Serve(run Analysis) error {
 	parent := os.Stdout
-	os.Stdout = os.Stderr // a stray print must not corrupt the reply
+	os.Stdout = os.Stderr   // a stray print must not corrupt the reply
+	debug.SetGCPercent(400) // little lives long, and the usual setting spends a quarter of the time on it
 	var req Request
 	if err := gob.NewDecoder(os.Stdin).Decode(&req); err != nil {
 		return err

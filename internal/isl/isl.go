@@ -17,7 +17,10 @@ package isl
 */
 import "C"
 
-import "unsafe"
+import (
+	"strings"
+	"unsafe"
+)
 
 const (
 	operationsPerQuestion = 400_000
@@ -28,6 +31,7 @@ const (
 type Solver struct {
 	ctx       *C.isl_ctx
 	questions int
+	uncovered map[string]*Expr // past answers
 	// Exhausted is set once an answer was cautious for lack of budget.
 	Exhausted bool
 }
@@ -37,7 +41,7 @@ func NewSolver() *Solver {
 	ctx := C.isl_ctx_alloc()
 	C.isl_options_set_on_error(ctx, C.ISL_ON_ERROR_CONTINUE)
 	C.isl_ctx_set_max_operations(ctx, operationsPerQuestion)
-	return &Solver{ctx: ctx}
+	return &Solver{ctx: ctx, uncovered: map[string]*Expr{}}
 }
 
 // Close frees the solver.
@@ -71,6 +75,14 @@ func (s *Solver) Empty(set string) bool {
 // none of the covers. It is the constant 0 if that never happens. It returns nil if it cannot tell,
 // or if that happens for all parameters under which the set usual is inhabited.
 func (s *Solver) Uncovered(set string, covers []string, usual string) *Expr {
+	question := set + strings.Join(covers, "") + usual
+	if _, asked := s.uncovered[question]; !asked {
+		s.uncovered[question] = s.findUncovered(set, covers, usual)
+	}
+	return s.uncovered[question]
+}
+
+func (s *Solver) findUncovered(set string, covers []string, usual string) *Expr {
 	rest := s.read(set)
 	for _, cover := range covers {
 		if C.isl_set_is_empty(rest) == C.isl_bool_false {
