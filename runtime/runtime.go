@@ -65,6 +65,9 @@ func DeviceLister(driver string) string {
 	return Team() + Kernel + Device(driver) + text("device/list.c")
 }
 
+// Probe returns one of the C files with which `heddle profile` measures: sampler, ceilings or device.
+func Probe(name string) string { return text("probes/" + name + ".c") }
+
 // Dialect returns what kernels for a driver are written in.
 func Dialect(driver string) string { return text("dialect/" + driver + ".h dialect/common.h") }
 

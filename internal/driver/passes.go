@@ -66,6 +66,7 @@ type candidate struct {
 	form  *normalize.Region
 	model *model.Model
 	plans []*plan.Plan
+	counts *model.Counts // for a profile
 	// fallback is set if it runs only where a region around it does not.
 	fallback bool
 }
@@ -125,8 +126,13 @@ func Run(req Request) (Result, error) {
 	if req.Goal != Explain {
 		err = j.write(&result)
 	}
-	if req.Goal != Compile {
+	if req.wantsVerdicts() {
 		result.Loops = j.loops()
+	}
+	for _, r := range j.regions {
+		if c, site := r.counts, r.nest.Site; c != nil {
+			result.Counted = append(result.Counted, report.Counting{File: site.Pos.File, Line: site.Pos.Line, EndLine: site.EndLine, Estimated: c.Estimated, Single: c.Single})
+		}
 	}
 	return result, err
 }
@@ -147,7 +153,7 @@ func (j *job) allRegions() (regions []*openmp.Region) {
 }
 
 func (j *job) region(r *candidate) *openmp.Region {
-	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Remote: r.remote, YieldsTo: j.yieldsTo(r)}
+	region := &openmp.Region{Site: r.nest.Site, Guard: &r.model.Guard, Results: r.form.Results, Plans: r.plans, Counts: r.counts, Remote: r.remote, YieldsTo: j.yieldsTo(r)}
 	for _, fn := range r.form.Inlined {
 		if fn.Source != "" && !slices.Contains(region.Sources, fn.Source) {
 			region.Sources = append(region.Sources, fn.Source)
@@ -292,6 +298,9 @@ func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
 func (j *job) place(r *candidate, _ *isl.Solver) *ir.Obstacle {
 	if r.plans == nil {
 		return nil
+	}
+	if j.Options.Profile != "" {
+		r.counts = r.model.Count()
 	}
 	return j.fit(r)
 }

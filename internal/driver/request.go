@@ -24,6 +24,8 @@ type Options struct {
 	Remote remote.Backend
 	// MPILibrary is set by Prepare.
 	MPILibrary string
+	// Profile is set to a directory in a build for a profile. It gets the verdicts, and regions count their work.
+	Profile string
 	// Sources are directories whose files may define functions that loops call.
 	Sources []string
 }
@@ -37,9 +39,13 @@ type Request struct {
 	Others []toolchain.Unit
 }
 
+func (r Request) wantsVerdicts() bool { return r.Goal != Compile || r.Options.Profile != "" }
+
 // Result is the answer to a Request.
 type Result struct {
-	Loops []report.Loop // for Explain and Parallelize
+	Loops []report.Loop // unless the goal is Compile without a profile
+	// Counted describes the counts of each region, for a profile.
+	Counted []report.Counting
 	toolchain.Rewritten
 	// Notes are things that the user of Parallelize should be told, one line each.
 	Notes []string

@@ -14,7 +14,7 @@ import (
 
 func (j *job) fresh(site *ir.Site) *report.Loop {
 	j.verdicts[site] = &report.Loop{
-		File: site.Pos.File, Line: site.Pos.Line, Function: site.Function, Independent: report.Dependent, Reasons: []report.Reason{},
+		File: site.Pos.File, Line: site.Pos.Line, EndLine: site.EndLine, Function: site.Function, Independent: report.Dependent, Reasons: []report.Reason{},
 	}
 	return j.verdicts[site]
 }
@@ -32,7 +32,7 @@ func (j *job) inRegion(r *candidate) bool {
 // judge gives a verdict on each loop of the nest. A loop that is later tried as a nest of its
 // own gets a new one, unless it is known to be independent here.
 func (j *job) judge(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	if j.Goal == Compile || r.nest.Site.Kind != ir.LoopSite || j.inRegion(r) {
+	if !j.wantsVerdicts() || r.nest.Site.Kind != ir.LoopSite || j.inRegion(r) {
 		return nil
 	}
 	analysis := depend.Analysis{Model: r.model, Reassociate: j.Options.Reassociate}
@@ -128,7 +128,7 @@ func reasonFor(site *ir.Site, o *ir.Obstacle) report.Reason {
 // stopped records why a nest is no region.
 func (j *job) stopped(r *candidate, obstacle *ir.Obstacle) {
 	site := r.nest.Site
-	if j.Goal == Compile || j.inRegion(r) {
+	if !j.wantsVerdicts() || j.inRegion(r) {
 		return
 	}
 	loop := j.verdicts[site]

@@ -1,4 +1,4 @@
-// Package measure builds a program with and without heddle, runs both, and compares them.
+// Package measure builds a program with and without heddle, runs both, and compares them. It also profiles one.
 package measure
 
 import (
@@ -77,14 +77,15 @@ func (p Program) buildSerial(ctx context.Context, dir string, log io.Writer) (st
 }
 
 // buildParallel builds the program as `heddle cc` would, and reports whether it rewrote any source.
-func (p Program) buildParallel(ctx context.Context, dir string, options driver.Options, log io.Writer) (string, bool, error) {
+// The compiler's messages and heddle's have a writer each.
+func (p Program) buildParallel(ctx context.Context, dir string, options driver.Options, compilers, log io.Writer) (string, bool, error) {
 	steps, program, err := p.steps(dir)
 	if err != nil {
 		return "", false, err
 	}
 	changed := false
 	for _, s := range steps {
-		job := standin.Job{Command: s.command, Options: options, Others: s.others, Stdout: io.Discard, Stderr: io.Discard, Log: log}
+		job := standin.Job{Command: s.command, Options: options, Others: s.others, Stdout: io.Discard, Stderr: compilers, Log: log}
 		rewrote, err := job.Run(ctx)
 		if err != nil {
 			return "", false, err

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,6 +22,7 @@ type Workload struct {
 	Stdin       []byte
 	IgnoreLines *regexp.Regexp // or nil
 	Ranks       int            // for a program that uses them
+	Timeout time.Duration // of one run, or 0
 
 	env      []string // added to the environment
 	launcher []string
@@ -63,15 +65,21 @@ type stream struct {
 type run struct {
 	streams [len(streamNames)]stream
 	status  string // "exit status 3" or "signal: aborted"
+	code int // of the exit, or -1
 	crashed bool
 	elapsed time.Duration
 }
 
 func (w Workload) run(ctx context.Context, program string) (run, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := toolchain.Process(ctx, append([]string{program}, w.Args...)...)
+	if w.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, w.Timeout, fmt.Errorf("the program has not ended after %v; if it does not hang, raise --timeout", w.Timeout))
+		defer stop()
+	}
+	cmd := toolchain.Group(ctx, append([]string{program}, w.Args...)...)
 	if cmd.Args[0] = programName; w.launcher != nil {
-		cmd = toolchain.Process(ctx, slices.Concat(w.launcher, cmd.Args)...)
+		cmd = toolchain.Group(ctx, slices.Concat(w.launcher, cmd.Args)...)
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(w.Stdin), &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), w.env...)
@@ -79,7 +87,7 @@ func (w Workload) run(ctx context.Context, program string) (run, error) {
 	err := cmd.Run()
 	elapsed := time.Since(start)
 	if ctx.Err() != nil {
-		return run{}, ctx.Err()
+		return run{}, context.Cause(ctx)
 	}
 	if cmd.ProcessState == nil {
 		return run{}, fmt.Errorf("cannot run the program: %w", err)
@@ -87,9 +95,19 @@ func (w Workload) run(ctx context.Context, program string) (run, error) {
 	return run{
 		streams: [...]stream{w.split(stdout.String()), w.split(stderr.String())},
 		status:  cmd.ProcessState.String(),
+		code: cmd.ProcessState.ExitCode(),
 		crashed: !cmd.ProcessState.Exited(),
 		elapsed: elapsed,
 	}, nil
+}
+
+// lastWords returns the end of what a run wrote to standard error, after a colon; or "".
+func (r run) lastWords() (text string) {
+	lines := r.streams[1].lines
+	for _, l := range lines[max(len(lines)-2, 0):] {
+		text = cmp.Or(text, ":") + "\n" + show(l.text, 0)
+	}
+	return text
 }
 
 func (w Workload) split(output string) stream {

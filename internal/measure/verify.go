@@ -51,7 +51,7 @@ func Verify(ctx context.Context, p Program, options driver.Options, w Workload, 
 	if err != nil {
 		return Verdict{}, err
 	}
-	parallel, rewritten, err := p.buildParallel(ctx, filepath.Join(dir, "parallel"), options, log)
+	parallel, rewritten, err := p.buildParallel(ctx, filepath.Join(dir, "parallel"), options, io.Discard, log)
 	if err != nil {
 		return Verdict{}, err
 	}

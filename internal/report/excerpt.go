@@ -14,6 +14,9 @@ const maxExcerpt = 160
 // lineEnd is any of the endings that a C compiler counts.
 var lineEnd = regexp.MustCompile("\r\n|\n|\r")
 
+// Lines returns those of a source, without their endings.
+func Lines(text []byte) []string { return lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1) }
+
 // excerpts quotes lines of files, and reads each file once.
 type excerpts struct {
 	read  func(name string) ([]byte, error)
@@ -26,7 +29,7 @@ func (e excerpts) line(file string, n int) string {
 	lines, known := e.files[file]
 	if !known {
 		if text, err := e.read(file); err == nil {
-			lines = lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1)
+			lines = Lines(text)
 		}
 		e.files[file] = lines
 	}

@@ -33,7 +33,7 @@ func WriteText(w io.Writer, files []File, colour bool) error {
 			fmt.Fprintf(p.out, "%s %s\n\n", Printable(place), p.paint(magenta, "[left unchanged]"))
 		}
 	}
-	fmt.Fprintln(p.out, summary(files))
+	fmt.Fprintln(p.out, Summary(files))
 	return p.out.Flush()
 }
 
@@ -56,7 +56,7 @@ func (p printer) loop(l Loop) {
 	if l.Parallel {
 		label = p.paint(green, "parallel:")
 	}
-	p.diagnostic(at, label, fmt.Sprintf("loop in '%s' %s", l.Function, independence(l)))
+	p.diagnostic(at, label, fmt.Sprintf("loop in '%s' %s", l.Function, l.Verdict()))
 	p.quote(at)
 	for _, r := range l.Reasons {
 		label := p.paint(cyan, "note:")
@@ -72,7 +72,8 @@ func (p printer) loop(l Loop) {
 	fmt.Fprintln(p.out)
 }
 
-func independence(l Loop) string {
+// Verdict says what its iterations are, after the words "the loop".
+func (l Loop) Verdict() string {
 	switch {
 	case l.Independent == Independent:
 		return "has independent iterations"
@@ -123,7 +124,8 @@ func (p printer) quote(at source.Pos) {
 	}
 }
 
-func summary(files []File) string {
+// Summary counts the loops.
+func Summary(files []File) string {
 	var loops, parallel, unreadable int
 	for _, f := range files {
 		unreadable += len(f.Unreadable)

@@ -44,6 +44,9 @@ func (j Job) Run(ctx context.Context) (rewrote bool, err error) {
 	if !Concerns(j.Command) {
 		return false, j.Command.Run(ctx, j.Stdin, j.Stdout, j.Stderr)
 	}
+	if j.Options.Profile != "" {
+		j.Command = withLines(j.Command)
+	}
 	b := build{Job: j, units: j.Command.Units()}
 	if err := b.holdStdin(ctx); err != nil {
 		return false, err
@@ -97,6 +100,12 @@ func (b *build) run(ctx context.Context) error {
 	var rewritten []string
 	for i, outcome := range outcomes {
 		file := b.units[i].File
+		if profile := b.Options.Profile; profile != "" {
+			dir, err := filepath.Abs(b.units[i].Path("."))
+			if err := errors.Join(err, Record{dir, file, outcome.Loops, outcome.Counted}.write(profile)); err != nil {
+				return err
+			}
+		}
 		if outcome.Err != nil {
 			if err := b.giveUp(file, outcome.Err); err != nil {
 				return err

@@ -47,6 +47,11 @@ func Parse(compiler, words []string, dir string) Command {
 	return c
 }
 
+// With returns the command with more flags at its end.
+func (c Command) With(flags ...string) Command {
+	return Parse(c.compiler, slices.Concat(c.typed, flags), c.dir)
+}
+
 // Units returns the command's sources, in order.
 func (c Command) Units() []Unit {
 	flags := wordsOf(c.args, meaning, macro)

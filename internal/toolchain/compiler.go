@@ -53,6 +53,14 @@ func Process(ctx context.Context, argv ...string) *exec.Cmd {
 	return cmd
 }
 
+// Group is Process for a program that may start others, as a shell does. They all end with it.
+func Group(ctx context.Context, argv ...string) *exec.Cmd {
+	cmd := Process(ctx, argv...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	return cmd
+}
+
 // compilerProcess prepares the compiler as the user's own command would run it.
 func compilerProcess(ctx context.Context, dir string, argv []string) *exec.Cmd {
 	cmd := Process(ctx, argv...)

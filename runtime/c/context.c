@@ -8,7 +8,7 @@ struct heddle_float_env {
 #if defined __x86_64__
 /* `modes` is the x87 control word above MXCSR. fetestexcept reads the union of both units' flags,
  * so those of the x87 are put back in MXCSR, where setting one cannot trap. */
-enum { heddle_flag_bits = 0x3f };
+enum { heddle_flag_bits = 0x3f, heddle_traps_off = 0x1f80, heddle_traps_on = 0 };
 
 static struct heddle_float_env heddle_get_float_env(void) {
     struct heddle_float_env env;
@@ -26,6 +26,8 @@ static void heddle_write_float_env(struct heddle_float_env env) {
     __asm__ __volatile__("fnclex\n\tfldcw %0\n\tldmxcsr %1" : : "m"(control), "m"(sse) : "memory");
 }
 #else
+enum { heddle_traps_off = 0, heddle_traps_on = 0x9f00 };
+
 static struct heddle_float_env heddle_get_float_env(void) {
     struct heddle_float_env env;
     __asm__ __volatile__("mrs %0, fpcr\n\tmrs %1, fpsr" : "=r"(env.modes), "=r"(env.flags) : : "memory");
@@ -36,6 +38,14 @@ static void heddle_write_float_env(struct heddle_float_env env) {
     __asm__ __volatile__("msr fpcr, %0\n\tmsr fpsr, %1" : : "r"(env.modes), "r"(env.flags) : "memory");
 }
 #endif
+
+/* Turns traps off, and returns the environment as it was. */
+static __attribute__((__unused__)) struct heddle_float_env heddle_hold_float_env(void) {
+    struct heddle_float_env env = heddle_get_float_env(), held = env;
+    held.modes = (env.modes | heddle_traps_off) & ~(unsigned long)heddle_traps_on;
+    heddle_write_float_env(held);
+    return env;
+}
 
 struct heddle_context {
     struct heddle_float_env env;

@@ -6,7 +6,7 @@
 enum heddle_way { heddle_ran_serial, heddle_ran_openmp, heddle_ran_cuda, heddle_ran_opencl, heddle_ran_mpi, heddle_ways };
 
 struct heddle_tally {
-    long calls, nanoseconds, bytes_moved, device_bytes, root_bytes, rank_bytes;
+    long calls, nanoseconds, bytes_moved, device_bytes, root_bytes, rank_bytes, operations, bytes;
 };
 
 /* It holds its own text, since the region's library may be unloaded before exit. */
@@ -115,6 +115,10 @@ HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, con
     tally = &record->ways[team ? team->way : heddle_ran_serial];
     __atomic_fetch_add(&tally->calls, 1, __ATOMIC_RELAXED);
     __atomic_fetch_add(&tally->nanoseconds, nanoseconds, __ATOMIC_RELAXED);
+    if (team && team->operations + team->bytes) {
+        __atomic_fetch_add(&tally->operations, team->operations, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&tally->bytes, team->bytes, __ATOMIC_RELAXED);
+    }
     if (team && team->way > heddle_ran_openmp) {
         __atomic_fetch_add(&tally->bytes_moved, team->bytes_moved, __ATOMIC_RELAXED);
         __atomic_fetch_add(&tally->root_bytes, team->root_bytes, __ATOMIC_RELAXED);
@@ -169,6 +173,10 @@ HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int 
     if (way == heddle_ran_mpi) {
         out = heddle_put_number(heddle_put(out, ",\"root_bytes\":"), heddle_count_of(&tally->root_bytes), 1);
         out = heddle_put_number(heddle_put(out, ",\"rank_bytes\":"), heddle_count_of(&tally->rank_bytes), 1);
+    }
+    if (heddle_count_of(&tally->operations) + heddle_count_of(&tally->bytes)) {
+        out = heddle_put_number(heddle_put(out, ",\"operations\":"), heddle_count_of(&tally->operations), 1);
+        out = heddle_put_number(heddle_put(out, ",\"bytes\":"), heddle_count_of(&tally->bytes), 1);
     }
     heddle_write(file, record->text, heddle_put(out, "}\n"));
 }

@@ -47,8 +47,9 @@ func (w *Writer) ForCompiler(unit toolchain.Unit, preprocessed []byte, regions [
 const generated = "# 1 \"<heddle>\"\n"
 
 // TracesSerial reports whether the trace counts runs of the user's own loop. If not, the regions within it speak for themselves.
+// A profile samples such loops instead, since timing a tiny one would slow it down.
 func (r *Region) TracesSerial() bool {
-	return r.Site.Kind != ir.SequenceSite && r.Remote == "" && r.YieldsTo == ""
+	return r.Site.Kind != ir.SequenceSite && r.Remote == "" && r.YieldsTo == "" && r.Counts == nil
 }
 
 // expanded returns the runtime and the kernels, preprocessed.

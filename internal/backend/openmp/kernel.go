@@ -25,6 +25,7 @@ type kernel struct {
 	ranks       *mpi.Region // nil unless the plan is for those
 	frame       *ir.Var     // the address of what they are sent
 
+	place  string // ends the names of its functions, for profilers to show
 	name   string
 	params []*ir.Var
 }
@@ -71,7 +72,7 @@ func (k *kernel) outlined(body []ir.Stmt) []ir.Stmt {
 
 // define writes the head of a function, and returns its name.
 func (k *kernel) define(p *cprint.Printer, kind, parameters string) string {
-	name := k.Writer.name(kind)
+	name := k.Writer.name(kind) + k.place
 	p.Line("int %s(%s) {", name, parameters)
 	if k.features != nil {
 		p.Line("HEDDLE_NO_FUSING")

@@ -9,6 +9,8 @@ import (
 // prefix starts every generated name at file scope or in the user's functions.
 const prefix = "heddle_"
 
+var notInName = regexp.MustCompile(`\W+`)
+
 // prefixed matches a string, so as to skip it, or a name with the prefix.
 var prefixed = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|\b` + prefix + `\w*`)
 

@@ -27,6 +27,8 @@ type Region struct {
 	Sources []string
 	// Plans has one plan for each of the first few Variants.
 	Plans []*plan.Plan
+	// Counts is set in a build for a profile.
+	Counts *model.Counts
 	// Remote is set if its plans are for devices or ranks. If those do not run, the regions within it speak for themselves.
 	Remote remote.Backend
 	// YieldsTo is set if it is for threads alone, and holds such regions.
@@ -176,16 +178,32 @@ func layOut(buffers []model.Buffer, body []ir.Stmt) layout {
 	return l
 }
 
+// counting returns any statements that find a run's operations and bytes, and the variables that get those.
+func (r *Region) counting() (list []ir.Stmt, counts [2]*ir.Var) {
+	if r.Counts == nil {
+		return nil, counts
+	}
+	list = slices.Clone(r.Counts.Setup)
+	for n, count := range []ir.Expr{r.Counts.Operations, r.Counts.Bytes} {
+		counts[n] = ir.NewVar("counted", ir.I64)
+		list = append(list, ir.Set(counts[n], ir.To(ir.I64, ir.Apply(ir.Add, count, &ir.Const{T: ir.F64, Literal: "0.5"}))))
+	}
+	return list, counts
+}
+
 // run writes the kernels, and the function that checks the guard and picks among them.
 func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Var) (string, inputs) {
 	in := inputs{addresses: map[*ir.Var]*ir.Var{}}
 	checks := slices.Concat(r.Guard.Setup, r.Guard.Checks)
 	guard := in.byAddress(checks)
 	// All is the function's own logic, with each kernel's call as the reads of its arguments.
-	all, given := slices.Clone(guard), slices.Clone(outputs)
+	counting, counts := r.counting()
+	counting = in.byAddress(counting)
+	all, given := slices.Concat(guard, counting), slices.Clone(outputs)
 	var kernels []*kernel
 	for i, chosen := range r.Plans {
 		k := &kernel{Writer: w, Variant: Variants(w.Target)[i], plan: chosen, buffers: slices.Concat(chosen.Buffers, r.Guard.Buffers), team: ir.NewVar("team", ir.Ptr)}
+		k.place = fmt.Sprintf("_%s_line%d", strings.Trim(notInName.ReplaceAllString(r.Site.Function, "_"), "_"), r.Site.Pos.Line)
 		k.aliased, k.brief, k.frame = r.Guard.Aliased, ir.NewVar("brief", ir.I32), ir.NewVar("frame", ir.Ptr)
 		late, body := in.byAddress(r.Guard.Late), append(in.byAddress(chosen.Body), stores...)
 		k.layout = layOut(k.buffers, slices.Concat(late, body))
@@ -219,6 +237,14 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
 	p.Block(guard)
+	if counting != nil { // it must raise no flag and no trap
+		p.Line("{")
+		p.Line("struct heddle_float_env env = heddle_hold_float_env();")
+		p.Block(counting)
+		p.Line(`__asm__ __volatile__("" : : "r"(%s), "r"(%s));`, p.Name(counts[0]), p.Name(counts[1]))
+		p.Line("heddle_write_float_env(env);")
+		p.Line("}")
+	}
 	p.Fail = "return team.start = 0, heddle_leave(&team), 0;"
 	for i, k := range slices.Backward(kernels) {
 		if i > 0 {
@@ -227,6 +253,9 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		p.Line("{")
 		p.List(k.setup)
 		k.enter(p, "region")
+		if counting != nil {
+			p.Line("team.operations = %s, team.bytes = %s;", p.Name(counts[0]), p.Name(counts[1]))
+		}
 		p.List(in.byAddress(r.Guard.Late))
 		p.Line("{")
 		if k.ranks != nil {
