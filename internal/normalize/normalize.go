@@ -65,7 +65,7 @@ func Nest(in Input) (*Region, *ir.Obstacle) {
 			break
 		}
 	}
-	body = substitute(unrollPhases(body))
+	body = substitute(unrollPhases(unrollUncounted(body)))
 	results := ir.VarSet{}
 	for v := range ir.WritesOf(body).Vars {
 		if v.T != ir.Memory && !declared[v] && (in.Live[v] || v.Static || v.Exposed) {

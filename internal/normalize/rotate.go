@@ -1,6 +1,7 @@
 package normalize
 
 import (
+	"cmp"
 	"slices"
 
 	"heddle/internal/ir"
@@ -74,7 +75,7 @@ func phase(e ir.Expr, t *ir.Var, first ir.Expr) (period, shift int64) {
 func unrollPhases(body []ir.Stmt) []ir.Stmt {
 	return ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		loop, ok := s.(*ir.For)
-		if !ok || !ir.Has[*ir.For](loop.Body) || len(slices.Collect(ir.Stmts(loop.Body))) > maxRotated {
+		if !ok || !smallTimeStep(loop.Body) {
 			return []ir.Stmt{s}
 		}
 		for a := range ir.Each[*ir.Assign](loop.Body) {
@@ -86,6 +87,11 @@ func unrollPhases(body []ir.Stmt) []ir.Stmt {
 		}
 		return []ir.Stmt{s}
 	})
+}
+
+// smallTimeStep reports whether a loop's body holds other loops, and is small enough to copy.
+func smallTimeStep(body []ir.Stmt) bool {
+	return ir.Has[*ir.For](body) && len(slices.Collect(ir.Stmts(body))) <= maxRotated
 }
 
 // walks reports whether a place uses a counter outside one part.
@@ -115,7 +121,7 @@ func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after 
 		scalars[ir.Key(place)], moving[v] = v, true
 		before, after = append(before, &ir.Declare{Var: v}, ir.Set(v, place)), append(after, ir.Set(place, v))
 	}
-	if len(form.before) > 0 || ir.Escape(form.after) != nil || ir.Any(form.cond, func(e ir.Expr) bool { return scalars[ir.Key(e)] != nil }) {
+	if len(form.before) > 0 || ir.Any(form.cond, func(e ir.Expr) bool { return scalars[ir.Key(e)] != nil }) {
 		return form, nil, nil
 	}
 	form.after = ir.ReplaceAll(form.after, func(e ir.Expr) ir.Expr {
@@ -127,29 +133,35 @@ func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after 
 	return form, before, after
 }
 
-// unroll returns a loop over whole periods, in which each pointer has a known value, and then the steps left over.
-func (r *rotation) unroll(loop *ir.For) []ir.Stmt {
-	var save, restore []ir.Stmt
+// keep returns the statements that note where the pointers start, and those that put them back there.
+func (r *rotation) keep() (firsts ir.Bindings, save, restore []ir.Stmt) {
+	firsts = ir.Bindings{}
 	for _, v := range r.pointers {
 		first := ir.NewVar(v.Name, v.T)
-		save, restore = append(save, &ir.Declare{Var: first}, ir.Set(first, v)), append(restore, ir.Set(v, first))
+		firsts[v], save, restore = first, append(save, &ir.Declare{Var: first}, ir.Set(first, v)), append(restore, ir.Set(v, first))
 	}
+	return firsts, save, restore
+}
+
+// copyOf returns a loop's body with counters and locals of its own.
+func copyOf(body []ir.Stmt) []ir.Stmt {
+	copies := map[*ir.Var]*ir.Var{}
+	for inner := range ir.Each[*ir.For](body) {
+		copies[inner.Counter] = ir.NewVar(inner.Counter.Name, ir.I64)
+	}
+	for _, v := range declaredIn(body).Sorted() {
+		copies[v] = ir.NewVar(v.Name, v.T)
+		copies[v].Exposed = v.Exposed
+	}
+	return ir.Rename(body, func(v *ir.Var) *ir.Var { return cmp.Or(copies[v], v) })
+}
+
+// unroll returns a loop over whole periods, in which each pointer has a known value, and then the steps left over.
+func (r *rotation) unroll(loop *ir.For) []ir.Stmt {
+	_, save, restore := r.keep()
 	step := func(turns ir.Expr, n int) []ir.Stmt {
-		copies := map[*ir.Var]*ir.Var{}
-		for inner := range ir.Each[*ir.For](loop.Body) {
-			copies[inner.Counter] = ir.NewVar(inner.Counter.Name, ir.I64)
-		}
-		for _, v := range declaredIn(loop.Body).Sorted() {
-			copies[v] = ir.NewVar(v.Name, v.T)
-			copies[v].Exposed = v.Exposed
-		}
 		at := ir.Plus(loop.Lo, ir.Apply(ir.Mul, turns, ir.Long(r.period)), ir.Long(n))
-		return ir.ReplaceAll(ir.Rename(loop.Body, func(v *ir.Var) *ir.Var {
-			if copies[v] != nil {
-				return copies[v]
-			}
-			return v
-		}), func(e ir.Expr) ir.Expr {
+		return ir.ReplaceAll(copyOf(loop.Body), func(e ir.Expr) ir.Expr {
 			if period, first := phase(e, loop.Counter, loop.Lo); period == int64(r.period) {
 				return ir.Number(e.Type(), (first+int64(n))%period)
 			}

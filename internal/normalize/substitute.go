@@ -64,7 +64,11 @@ func (v *values) list(list []ir.Stmt) []ir.Stmt {
 			out = append(out, v.assign(s))
 		case *ir.If:
 			out = append(out, v.choice(s)...)
-		case *ir.For, *ir.While, *ir.Block:
+		case *ir.Block:
+			block := ir.MapLists(s, v.branch().list)
+			v.forget(block)
+			out = append(out, block)
+		case *ir.For, *ir.While:
 			v.forget(s)
 			s = s.Map(v.value, v.branch().list)
 			if loop, ok := s.(*ir.For); ok {
