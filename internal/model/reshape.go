@@ -60,7 +60,7 @@ func (m *Model) byRows(loop *ir.For, grids map[string]*Array) *ir.For {
 			length, _ := dim.stride.Divide(size)
 			rows, left := count.Divide(length)
 			if n, constant := rows.Constant(); ir.Is(loop.Lo, 0) && len(left) == 0 && (!constant || n > 1) {
-				return m.asRows(loop, grids, rows.Expr(), length.Expr())
+				return m.asRows(loop, grids, grid.dims, d, rows.Expr())
 			}
 			if _, constant := count.Constant(); d > 0 || constant || !m.Fixed(rest.Expr()) || m.sweepsRow(grid, loop) {
 				continue
@@ -70,7 +70,7 @@ func (m *Model) byRows(loop *ir.For, grids map[string]*Array) *ir.For {
 				divisor := ir.Apply(ir.Max, length.Expr(), ir.Long(1))
 				m.require(&m.Guard.Checks, ir.All(ir.Apply(ir.Eq, divisor, length.Expr()), ir.Apply(ir.Eq, ir.Apply(ir.Rem, loop.Hi, divisor), ir.Long(0))),
 					"a loop over a whole grid ends with a row")
-				return m.asRows(loop, grids, m.bind(&m.Guard.Setup, "rows", ir.Apply(ir.Div, loop.Hi, divisor)), length.Expr())
+				return m.asRows(loop, grids, grid.dims, d, m.bind(&m.Guard.Setup, "rows", ir.Apply(ir.Div, loop.Hi, divisor)))
 			}
 		}
 	}
@@ -95,36 +95,59 @@ func (m *Model) sweepsRow(grid *Array, loop *ir.For) bool {
 	})
 }
 
-func (m *Model) asRows(loop *ir.For, grids map[string]*Array, rows, length ir.Expr) *ir.For {
+// asRows cuts a loop into the rows that one dimension of a shape counts.
+func (m *Model) asRows(loop *ir.For, grids map[string]*Array, shape []dimension, d int, rows ir.Expr) *ir.For {
+	lengthIn := func(dims []dimension) ir.Expr {
+		length, _ := dims[d].stride.Divide(dims[len(dims)-1].stride)
+		return length.Expr()
+	}
+	length := lengthIn(shape)
 	m.require(&m.Guard.Checks, ir.Apply(ir.Ge, length, ir.Long(0)), "")
 	row, column := ir.NewVar("row", ir.I64), ir.NewVar("column", ir.I64)
 	at := func(length ir.Expr) ir.Bindings {
 		return ir.Bindings{loop.Counter: ir.Plus(ir.Apply(ir.Mul, row, length), column)}
 	}
 	body := ir.ReplaceAll(loop.Body, func(e ir.Expr) ir.Expr {
+		dims := m.walked(e, loop, grids)
+		if dims == nil {
+			return at(length).Lookup(e)
+		}
+		place, own := e.(*ir.Load), length
 		// Images that each have their own width are likely to have the same one.
-		if own := m.rowLength(e, loop, grids); own != nil && !ir.Same(own, length) {
-			m.Guard.Doubtful = true
+		if len(dims) == len(shape) && grids[arrayKey(place)].written && !ir.Same(lengthIn(dims), length) {
+			own, m.Guard.Doubtful = lengthIn(dims), true
 			m.require(&m.Guard.Checks, ir.Apply(ir.Eq, own, length), "grids that one loop walks have rows of one length")
+		}
+		stride := ir.PolyOf(own, nil).Scale(int64(place.T.Size))
+		if !slices.ContainsFunc(dims, func(dim dimension) bool { return !dim.flat && dim.stride.Equal(stride) }) {
 			return at(own).In(e)
 		}
-		return at(length).Lookup(e)
+		// The grid's type has these rows, and a subscript never carries into such a dimension.
+		address := withRow(ir.Bindings{loop.Counter: column}.In(place.Addr), column, row, stride.Expr())
+		return &ir.Load{Addr: address, T: place.T, Origin: place.Origin}
 	})
 	return &ir.For{Counter: row, Lo: ir.Long(0), Hi: rows, Site: loop.Site, Body: []ir.Stmt{
 		&ir.For{Counter: column, Lo: ir.Long(0), Hi: length, Site: loop.Site, Locals: loop.Locals, Body: body},
 	}}
 }
 
-// rowLength returns the length of a row, if e is an element that the loop walks in a written grid of two dimensions.
-func (m *Model) rowLength(e ir.Expr, loop *ir.For, grids map[string]*Array) ir.Expr {
+// withRow returns an address moved by some rows, ahead of the step that uses the column.
+func withRow(address ir.Expr, column, row *ir.Var, stride ir.Expr) ir.Expr {
+	if step, ok := address.(*ir.Offset); ok && ir.Uses(address, column) {
+		return &ir.Offset{Base: withRow(step.Base, column, row, stride), Index: step.Index, Stride: step.Stride}
+	}
+	return ir.Advance(address, row, stride)
+}
+
+// walked returns the dimensions of a grid, if e is an element of it and each iteration of the loop takes the next.
+func (m *Model) walked(e ir.Expr, loop *ir.For, grids map[string]*Array) []dimension {
 	place, ok := e.(*ir.Load)
-	if !ok || grids[arrayKey(place)] == nil || !grids[arrayKey(place)].written {
+	if !ok || grids[arrayKey(place)] == nil {
 		return nil
 	}
-	size, dims := ir.NewTerm(int64(place.T.Size)), m.dimensions(grids[arrayKey(place)], true)
-	length, _ := dims[0].stride.Divide(size)
-	if slope, _ := ir.PathOf(place.Addr).Bytes(nil).Split(loop.Counter); len(dims) != 2 || !slope.Equal(size) {
+	path := ir.PathOf(place.Addr)
+	if slope, rest := path.Bytes(nil).Split(loop.Counter); !slope.Equal(ir.NewTerm(int64(place.T.Size))) || ir.Uses(rest.Expr(), loop.Counter) || ir.Uses(path.Root, loop.Counter) {
 		return nil
 	}
-	return length.Expr()
+	return m.dimensions(grids[arrayKey(place)], true)
 }
