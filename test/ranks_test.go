@@ -64,6 +64,20 @@ func TestRankTransformations(t *testing.T) {
 	}
 }
 
+func TestTimeLoopStaysOnRanks(t *testing.T) {
+	t.Parallel()
+	p := offload(t, quickly(rankBuild("ranks/solvers")), testkit.CC)
+	trace := p.onJobs(rankCounts...)
+	for function, calls := range map[string]int{
+		"swap_then_break": 30, "break_then_swap": 30, "tests_first": 30, "three_levels": 30, "in_struct": 30, "in_global": 30, "by_index": 30,
+		"copied_cube": 1, "copied_box": 3,
+	} {
+		if r := p.on("mpi", trace, function); r.Calls != calls {
+			t.Errorf("%s was called %d times, but has %+v", function, calls, r)
+		}
+	}
+}
+
 func TestRanksLeaveNeighboursAlone(t *testing.T) {
 	t.Parallel()
 	p := offload(t, rankBuild("device/neighbours"), testkit.CC)

@@ -164,7 +164,7 @@ func (l *lowerer) blockCall(n *cc.PostfixExpression, name string, args []cc.Expr
 		return nil
 	}
 	origin := l.quote(args[0])
-	to, k := l.hold(l.value(args[0])), ir.NewVar("k", ir.I64)
+	to, k := l.hold(l.value(args[0])), l.local("k", ir.I64)
 	value := ir.Number(t, 0)
 	if name == "memcpy" {
 		value = ir.At(ir.Element(l.hold(l.value(args[1])), t, k).Addr, t, l.quote(args[1]))

@@ -136,7 +136,7 @@ func (l *lowerer) fill(base ir.Expr, t cc.Type, list *cc.InitializerList, whole 
 	leaves, small := l.leaves(t)
 	if array, ok := t.(*cc.ArrayType); plain && !small && ok && (len(given) == 0 || len(given) == 1 && given[0] != nil && isZero(given[0])) {
 		if scalar, ok := scalarType(array.Elem()); ok && scalar != ir.Ptr {
-			k := ir.NewVar("k", ir.I64)
+			k := l.local("k", ir.I64)
 			l.emit(ir.Count(k, ir.Long(0), ir.Long(array.Len()), ir.Set(ir.Element(base, scalar, k), ir.Number(scalar, 0))))
 			return
 		}

@@ -274,8 +274,8 @@ func (l *lowerer) either(cond ir.Expr, first []ir.Stmt, x ir.Expr, second []ir.S
 	if len(first)+len(second) == 0 {
 		return ir.Choose(cond, x, y)
 	}
-	v := ir.NewVar("t", x.Type())
-	l.emit(&ir.Declare{Var: v}, &ir.If{Cond: cond, Then: append(first, ir.Set(v, x)), Else: append(second, ir.Set(v, y))})
+	v := l.local("t", x.Type())
+	l.emit(&ir.If{Cond: cond, Then: append(first, ir.Set(v, x)), Else: append(second, ir.Set(v, y))})
 	return v
 }
 

@@ -194,6 +194,13 @@ func (l *lowerer) temporary(name string, t cc.Type) *ir.Var {
 	return ir.NewVar(name, ir.Memory)
 }
 
+// local declares a scalar of heddle's own. Undeclared, it would seem to outlive its nest wherever a goto follows.
+func (l *lowerer) local(name string, t ir.Type) *ir.Var {
+	v := ir.NewVar(name, t)
+	l.emit(&ir.Declare{Var: v})
+	return v
+}
+
 func (l *lowerer) emit(s ...ir.Stmt) { l.out = append(l.out, s...) }
 
 // collect returns the statements that f emits.

@@ -239,7 +239,7 @@ func (l *lowerer) hold(x ir.Expr) ir.Expr {
 	if _, fixed := x.(*ir.Addr); fixed || ir.IsConstant(x) {
 		return x
 	}
-	v := ir.NewVar("t", x.Type())
-	l.emit(&ir.Declare{Var: v}, ir.Set(v, x))
+	v := l.local("t", x.Type())
+	l.emit(ir.Set(v, x))
 	return v
 }

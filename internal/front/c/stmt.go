@@ -103,7 +103,7 @@ func (l *lowerer) choice(s *cc.SelectionStatement, test ir.Expr) {
 	label, outer := &ir.Label{Name: "switch"}, l.onBreak
 	l.onBreak = label
 	defer func() { l.onBreak = outer }()
-	chosen := ir.NewVar("chosen", test.Type())
+	chosen := l.local("chosen", test.Type())
 	l.emit(ir.Set(chosen, test))
 	arms, plain := l.arms(s.Statement, chosen)
 	if !plain {

@@ -119,9 +119,20 @@ func fixedSize(t cc.Type) int64 {
 func (l *lowerer) length(array *cc.ArrayType) *ir.Var {
 	node := array.SizeExpression()
 	if l.lengths[node] == nil {
-		l.lengths[node] = ir.NewVar("length", ir.I64)
+		l.lengths[node] = ir.NewVar(l.lengthName(node), ir.I64)
 	}
 	return l.lengths[node]
+}
+
+// lengthName spells a length as the user did, so that it can stand within a formula.
+func (l *lowerer) lengthName(size cc.ExpressionNode) string {
+	switch size.(type) {
+	case nil:
+		return "*"
+	case *cc.PrimaryExpression, *cc.PostfixExpression:
+		return l.quote(size).Text
+	}
+	return "(" + l.quote(size).Text + ")"
 }
 
 // fixLengths evaluates the lengths that a declaration or cast writes down between two offsets.
@@ -129,7 +140,7 @@ func (l *lowerer) fixLengths(t cc.Type, from int) {
 	for ; t != nil; t = element(t) {
 		if array, ok := t.(*cc.ArrayType); ok && array.IsVLA() && array.SizeExpression() != nil &&
 			array.SizeExpression().Position().Offset >= from {
-			l.emit(ir.Set(l.length(array), ir.To(ir.I64, l.value(array.SizeExpression()))))
+			l.emit(&ir.Declare{Var: l.length(array)}, ir.Set(l.length(array), ir.To(ir.I64, l.value(array.SizeExpression()))))
 		}
 	}
 }
