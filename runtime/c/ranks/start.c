@@ -93,7 +93,8 @@ HEDDLE_RARE void heddle_join_job(const char *library, long launched) {
     c->mpi.comm_rank(c->mpi.world, &rank);
     c->mpi.comm_size(c->mpi.world, &ranks);
     if (launched > ranks) {
-        heddle_libc.dprintf(2, "heddle: this program was built for %s, and another MPI's launcher has started it\n", library);
+        heddle_libc.dprintf(2, "heddle: this program was built for %s, and another MPI's launcher has started it; "
+                               "use the mpirun of its own MPI, or build it again with this one's mpicc in HEDDLE_MPICC\n", library);
         heddle_libc.quit(1);
     }
     c->rank = rank;
@@ -108,6 +109,9 @@ HEDDLE_RARE void heddle_join_job(const char *library, long launched) {
     if (ranks > 1) heddle_time_network();
 }
 
+/* MPI's own threads leak memory, for which LeakSanitizer would fail the program. It checks only once, so that is spent before MPI starts. */
+static void heddle_check_leaks(void) HEDDLE_OPTIONAL("__lsan_do_leak_check");
+
 HEDDLE_ENTRY void heddle_ranks_start(const char *library) {
     static char generator[128] __attribute__((__aligned__(8)));
     struct heddle_context context;
@@ -115,6 +119,7 @@ HEDDLE_ENTRY void heddle_ranks_start(const char *library) {
     heddle_save(&context);
     if (!heddle_cluster.ranks && heddle_bind_libc() && (launched = heddle_launched_ranks())) {
         char *programs_generator = heddle_libc.initstate(1, generator, sizeof generator); /* MPI's drivers may call rand */
+        if (heddle_check_leaks) heddle_check_leaks();
         heddle_join_job(library, launched);
         heddle_libc.setstate(programs_generator);
         if (heddle_cluster.rank) {
