@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
 	"heddle/internal/measure"
 	"heddle/internal/toolchain"
@@ -28,6 +29,9 @@ func newVerify() *cobra.Command {
 		Short:                 "Build and run a program both ways, compare, and print the speed-up",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("ranks") && options.Remote != remote.MPI {
+				return usagef("--ranks needs --backend=mpi")
+			}
 			workload, err := flags.workload()
 			if err != nil {
 				return err

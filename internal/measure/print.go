@@ -43,6 +43,8 @@ func (v Verdict) String() string {
 	}
 	if !v.Rewritten {
 		out.WriteString("no loop was changed: `heddle explain` says why\n")
+	} else if v.OneRank {
+		out.WriteString("one rank runs every loop itself: give --ranks=2 or more to check what they send\n")
 	} else if v.IdleBackend == remote.MPI {
 		out.WriteString("no loop ran on several ranks: see `heddle explain --backend=mpi`, or add --ignore-cost\n")
 	} else if v.IdleBackend != "" {

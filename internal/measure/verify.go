@@ -27,6 +27,7 @@ const (
 type Verdict struct {
 	Rewritten        bool           // whether heddle changed any source
 	IdleBackend      remote.Backend // the back end for devices or ranks, if nothing ran on it
+	OneRank          bool           // the job had no other rank to give work to
 	Status           string
 	Compared         int // lines
 	Skipped          []Skipped
@@ -65,7 +66,7 @@ func Verify(ctx context.Context, p Program, options driver.Options, w Workload, 
 	verdict, err := compare(
 		func() (run, error) { return w.run(ctx, serial) },
 		func() (run, error) { return other.run(ctx, parallel) })
-	verdict.Rewritten = rewritten
+	verdict.Rewritten, verdict.OneRank = rewritten, options.Remote == remote.MPI && w.Ranks == 1
 	if lines, _ := os.ReadFile(trace); !bytes.Contains(lines, fmt.Appendf(nil, `"ran":%q`, options.Remote)) {
 		verdict.IdleBackend = options.Remote
 	}

@@ -16,17 +16,24 @@ type MPI struct {
 }
 
 // MPIHelp says how to get an MPI.
-const MPIHelp = "install Open MPI or MPICH (on Debian, libopenmpi-dev and openmpi-bin), load its module, or name its mpicc in HEDDLE_MPICC"
+const MPIHelp = "install Open MPI or MPICH (on Debian, libopenmpi-dev and openmpi-bin), load its module, or name its mpicc in " + wrapperVariable
+
+const wrapperVariable = "HEDDLE_MPICC"
 
 // Launcher returns the words that start an MPI program: HEDDLE_MPIRUN, or mpirun.
 func Launcher() []string { return commandIn("HEDDLE_MPIRUN", "mpirun") }
 
 // FindMPI asks the wrapper that HEDDLE_MPICC names, or mpicc.
 func FindMPI(ctx context.Context) (MPI, error) {
-	wrapper := commandIn("HEDDLE_MPICC", "mpicc")
+	wrapper := commandIn(wrapperVariable, "mpicc")
 	shown, err := Process(ctx, append(wrapper, "-show")...).Output()
-	if err != nil {
-		return MPI{}, fmt.Errorf("no MPI was found (%w)", err)
+	asked := "`" + strings.Join(wrapper, " ") + " -show`"
+	switch {
+	case err == nil:
+	case os.Getenv(wrapperVariable) != "":
+		return MPI{}, fmt.Errorf("%s must name MPI's compiler wrapper, but %s failed (%w)", wrapperVariable, asked, err)
+	default:
+		return MPI{}, fmt.Errorf("no MPI was found (%s: %w)", asked, err)
 	}
 	var mpi MPI
 	var dirs, names []string
@@ -52,7 +59,7 @@ func FindMPI(ctx context.Context) (MPI, error) {
 			}
 		}
 	}
-	return MPI{}, fmt.Errorf("%s links no shared MPI library", wrapper[0])
+	return MPI{}, fmt.Errorf("%s names no shared MPI library", asked)
 }
 
 // loadedAs returns the path of a shared library under its own name, or "" if there is no such library.
