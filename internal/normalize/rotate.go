@@ -112,8 +112,15 @@ func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after 
 		if root := ir.PathOf(place.Addr).Root; writes.Changes(place.Addr, moving) || moving.UsedIn(root) || ir.Risky(root) {
 			return form, nil, nil
 		}
+		mayBe := func(e ir.Expr) bool {
+			other, ok := e.(*ir.Load)
+			return ok && other.T == ir.Ptr && store.Changes(other, moving)
+		}
+		if ir.Any(form.cond, mayBe) { // the test would see the pointer as it was before the loop
+			return form, nil, nil
+		}
 		for e := range ir.Exprs(form.after) {
-			if other, ok := e.(*ir.Load); ok && other.T == ir.Ptr && !ir.Same(other, place) && store.Changes(other, moving) {
+			if mayBe(e) && !ir.Same(e, place) {
 				return form, nil, nil
 			}
 		}
@@ -121,7 +128,7 @@ func holdSwapped(form loopForm, moving ir.VarSet) (held loopForm, before, after 
 		scalars[ir.Key(place)], moving[v] = v, true
 		before, after = append(before, &ir.Declare{Var: v}, ir.Set(v, place)), append(after, ir.Set(place, v))
 	}
-	if len(form.before) > 0 || ir.Any(form.cond, func(e ir.Expr) bool { return scalars[ir.Key(e)] != nil }) {
+	if len(form.before) > 0 {
 		return form, nil, nil
 	}
 	form.after = ir.ReplaceAll(form.after, func(e ir.Expr) ir.Expr {
