@@ -150,6 +150,14 @@ func TestJobActsAsOneProgram(t *testing.T) {
 	}
 }
 
+func TestSanitizedJob(t *testing.T) {
+	t.Parallel()
+	build := rankBuild("ranks/life")
+	build.Flags = []string{"-O0", "-frounding-math", "-fsanitize=address"}
+	p := offload(t, build, testkit.CC)
+	p.on("mpi", p.onJobs(testkit.Job{Ranks: 2, Threads: 1}), "roots")
+}
+
 func TestTransferOverTwoGiB(t *testing.T) {
 	t.Parallel()
 	p := offload(t, rankBuild("ranks/large"), testkit.CC)
@@ -189,20 +197,44 @@ func TestMPICH(t *testing.T) {
 	t.Setenv("HEDDLE_MPICC", "mpicc.mpich")
 	p := offload(t, quickly(rankBuild("device/kinds")), testkit.CC)
 	p.on("mpi", p.onJobs(testkit.Job{Launcher: "mpirun.mpich", Ranks: 3, Threads: 1}), kinds...)
-	if got, _, err := p.Launch(testkit.Job{Ranks: 2}); err != nil || got.Status != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, "another MPI's launcher") {
-		t.Errorf("under Open MPI's launcher: %+v, %v", got, err)
+	p.refuses("mpirun")
+}
+
+// refuses checks that the program does not run once on each rank under a launcher that its MPI does not know.
+func (p offloaded) refuses(launcher string) {
+	p.t.Helper()
+	got, _, err := p.Launch(testkit.Job{Launcher: launcher, Ranks: 2})
+	if err != nil || got.Status != 1 || got.Stdout != "" || !strings.Contains(got.Stderr, "another MPI's launcher") {
+		p.t.Errorf("under %s: %+v, %v", launcher, got, err)
 	}
+}
+
+func TestMPICHLaunchesOpenMPI(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "mpirun.mpich")
+	offload(t, quickly(rankBuild("ranks/life")), testkit.CC).refuses("mpirun.mpich")
 }
 
 func TestTrafficFormulas(t *testing.T) {
 	t.Parallel()
-	loops, err := rankBuild("ranks/heat").Explain()
-	if err != nil {
-		t.Fatal(err)
+	var loops []report.Loop
+	for _, name := range []string{"ranks/heat", "ranks/solvers", "ranks/formulas"} {
+		own, err := rankBuild(name).Explain()
+		if err != nil {
+			t.Fatal(err)
+		}
+		loops = append(loops, own...)
 	}
 	for function, formula := range map[string]string{
-		"swapped":  "(32 × n × m) × (P - 1) / P + (16 × m × steps) × (P - 1)",
-		"periodic": "(32 × n × m) × (P - 1) / P + (16 × m × steps) × (P - 1)",
+		"swapped":             "(32 × n × m) × (P - 1) / P + (16 × m × steps) × (P - 1)",
+		"tests_first":         "(32 × n × n) × (P - 1) / P + (16 × n × iterations) × (P - 1)",
+		"three_levels":        "(48 × n × n) × (P - 1) / P + (16 × n × iterations) × (P - 1)",
+		"copied_cube":         "(256000) × (P - 1) / P + (2592 × steps) × (P - 1)",
+		"copied_box":          "(96 × m × n) × (P - 1) / P + (48 × m × steps) × (P - 1)",
+		"copied_by_count":     "(32 × count) × (P - 1) / P + (16 × m × steps) × (P - 1)",
+		"interleaved":         "(48 × n) × (P - 1) / P bytes",
+		"piped_then_searched": "(4.5 × n × n × times) × (P - 1) / P bytes",
+		"periodic":            "(32 × n × m) × (P - 1) / P + (16 × m × steps) × (P - 1)",
 	} {
 		at := slices.IndexFunc(loops, func(l report.Loop) bool { return l.Function == function })
 		if !slices.ContainsFunc(loops[at].Reasons, func(r report.Reason) bool { return r.Code == "traffic" && strings.Contains(r.Message, formula) }) {

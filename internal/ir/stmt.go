@@ -120,6 +120,8 @@ type (
 		Cond Expr
 		Body []Stmt
 		Site *Site
+		// Period, if set, is how many of the user's iterations Body holds.
+		Period int
 	}
 	// For runs Body with the I64 Counter at Lo, Lo+Step and so on, below Hi.
 	// The bounds are evaluated once, and Body assigns neither Counter nor what they read.
@@ -225,7 +227,7 @@ func (s *If) Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
 
 // Map implements Stmt.
 func (s *While) Map(expr func(Expr) Expr, list func([]Stmt) []Stmt) Stmt {
-	return &While{expr(s.Cond), list(s.Body), s.Site}
+	return &While{expr(s.Cond), list(s.Body), s.Site, s.Period}
 }
 
 // Map implements Stmt.

@@ -40,7 +40,11 @@ func byPeriods(loop *ir.While, moving ir.VarSet) []ir.Stmt {
 	for range r.period {
 		period = slices.Concat(period, copyOf(loop.Body), ir.When(ir.Prefix(ir.Not, loop.Cond), []ir.Stmt{done}))
 	}
-	return append(save, &ir.Block{Label: done.Label, Body: []ir.Stmt{&ir.While{Cond: firsts.In(loop.Cond), Site: loop.Site, Body: period}}})
+	whole := &ir.While{Cond: firsts.In(loop.Cond), Site: loop.Site, Period: r.period, Body: period}
+	if !exitsTo(done.Label, whole) {
+		return append(save, whole)
+	}
+	return append(save, &ir.Block{Label: done.Label, Body: []ir.Stmt{whole}})
 }
 
 func (r *rotation) picksGrids(body []ir.Stmt) bool {

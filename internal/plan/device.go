@@ -196,7 +196,7 @@ const (
 func (p *planner) weighDevice(body []ir.Stmt, open *Open) {
 	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		if loop, ok := s.(*ir.While); ok && ir.Has[*Launch](loop.Body) {
-			s = ir.Count(ir.NewVar("turn", ir.I64), zero, ir.Long(convergingTrips), loop.Body...)
+			s = ir.Count(ir.NewVar("turn", ir.I64), zero, ir.Long(convergingTrips/max(loop.Period, 1)), loop.Body...)
 		}
 		return []ir.Stmt{s}
 	})

@@ -54,7 +54,7 @@ func (p *planner) hostParts(s *model.Scope, list []ir.Stmt, replace func(s *mode
 				Cond: stmt.Cond, Then: p.hostParts(p.Under(s, stmt.Cond), stmt.Then, replace), Else: p.hostParts(p.Under(s, ir.Prefix(ir.Not, stmt.Cond)), stmt.Else, replace),
 			})
 		case *ir.While:
-			out = append(out, &ir.While{Cond: stmt.Cond, Site: stmt.Site, Body: append(p.hostParts(model.Sometimes(s), stmt.Body, replace), tests(s)...)})
+			out = append(out, &ir.While{Cond: stmt.Cond, Site: stmt.Site, Period: stmt.Period, Body: append(p.hostParts(model.Sometimes(s), stmt.Body, replace), tests(s)...)})
 		default:
 			out = append(out, ir.MapLists(stmt, func(l []ir.Stmt) []ir.Stmt { return p.hostParts(model.Sometimes(s), l, replace) }))
 		}

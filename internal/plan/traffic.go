@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"heddle/internal/ir"
 	"heddle/internal/model"
@@ -27,6 +24,8 @@ type burden struct {
 	// speed is how much faster the nest runs than its operations suggest, or 0 if one rank works at a time.
 	speed int
 	steps ir.Expr
+	// band is about the rows that a rank takes at a time, if the nest is a pipeline.
+	band int
 	// private are the objects of which each part has its own copy.
 	private []*model.Object
 }
@@ -39,6 +38,9 @@ const (
 	plainSpeed, stencilSpeed, productSpeed = 2, 8, 64
 	leastRankWork                          = 5_000_000 // most of a millisecond, which it takes to wake the ranks
 )
+
+// untilDone names the trip count of a loop that a test ends.
+const untilDone = "iterations"
 
 // placing is a neighbourhood of accesses in one step.
 type placing struct {
@@ -82,6 +84,10 @@ func (t *traffic) length(s *model.Scope, loop *ir.For, at func(outer *ir.For, e 
 	return ir.PolyOf(length, nil)
 }
 
+func divided(p ir.Poly, by int) ir.Poly {
+	return ir.PolyOf(ir.Apply(ir.FloorDiv, p.Expr(), ir.Long(by)), nil)
+}
+
 func halfway(outer *ir.For, e ir.Expr) ir.Expr { return midpoint(outer).In(e) }
 
 func longest(outer *ir.For, e ir.Expr) ir.Expr {
@@ -98,7 +104,7 @@ func (t *traffic) gather(s *model.Scope, list []ir.Stmt, repeats ir.Poly) {
 				t.gather(t.Enter(s, stmt), stmt.Body, repeats.Mul(t.length(s, stmt, halfway)))
 			}
 		case *ir.While:
-			t.gather(s, stmt.Body, repeats.Mul(t.size("turns")))
+			t.gather(s, stmt.Body, repeats.Mul(divided(t.size(untilDone), max(stmt.Period, 1))))
 		default:
 			_, lists := ir.Parts(stmt)
 			t.gather(s, slices.Concat(lists...), repeats)
@@ -138,7 +144,7 @@ func (t *traffic) guess(p ir.Poly) ir.Expr {
 	usual := ir.Bindings{}
 	for name, v := range t.unknown {
 		if usual[v] = t.lengths[v]; usual[v] == nil {
-			usual[v] = ir.Long(map[bool]int{true: convergingTrips, false: unknownTrips}[name == "turns"])
+			usual[v] = ir.Long(map[bool]int{true: convergingTrips, false: unknownTrips}[name == untilDone])
 		}
 	}
 	return greatest(usual.In(p.Saturating()), zero)
@@ -161,6 +167,10 @@ func (t *traffic) bytes(x placing, depth, without int, at func(*ir.For, ir.Expr)
 			bytes = bytes.Mul(t.size("length(" + a.Array.Name + ")"))
 		default:
 			bytes = bytes.Mul(t.length(spanning.Parent, spanning.Loop, at))
+			slope, _ := sub.Split(spanning.Loop.Counter)
+			if step, constant := slope.Constant(); constant && step != 0 { // a box has no gaps
+				bytes = bytes.Scale(max(step, -step))
+			}
 		}
 	}
 	return bytes
@@ -227,6 +237,11 @@ func (t *traffic) ofArray(own []placing) (once, dealt, copied ir.Poly) {
 			copied = copied.Add(t.bytes(x, depth, -1, halfway).Mul(repeats))
 		case x.dim != writer.dim:
 			dealt = dealt.Add(t.bytes(x, depth, -1, halfway).Mul(repeats).Scale(2))
+		case x.band != writer.band: // a pipeline's bands are not the blocks of other steps
+			dealt = dealt.Add(t.bytes(x, depth, -1, halfway).Mul(repeats))
+		case x.band > 0:
+			seams := divided(t.length(x.scope, x.nest[0].(*ir.For), halfway), x.band)
+			dealt = dealt.Add(t.bytes(x, depth, x.dim, halfway).Mul(repeats).Mul(seams).Scale(reach(x, *writer)))
 		default:
 			copied = copied.Add(t.bytes(x, depth, x.dim, halfway).Mul(repeats).Scale(reach(x, *writer)))
 		}
@@ -262,7 +277,7 @@ func (p *planner) weighRanks(body []ir.Stmt, summon *Summon) {
 		}
 	}
 	summon.Forecast = Forecast{t.work, t.steps, t.guess(dealt), t.guess(copied)}
-	p.Traffic = formula(once.Add(dealt), copied)
+	p.Traffic = formula(p.Guard.Setup, once.Add(dealt), copied)
 	p.Work = p.regionWork(p.Top, p.Model.Body)
 	// A value that is too large to compute comes as 0.
 	loses := func(size int64) bool {
@@ -277,71 +292,4 @@ func (p *planner) weighRanks(body []ir.Stmt, summon *Summon) {
 	case loses(100) && loses(1000) && loses(30000):
 		p.Loses = onRankZero("ranks-cost", "sending its data would take longer than its work: on P ranks, about %s bytes", p.Traffic)
 	}
-}
-
-// formula writes the bytes that all ranks send, with only the leading terms of each part.
-func formula(dealt, copied ir.Poly) string {
-	var parts []string
-	for n, p := range []ir.Poly{dealt, copied} {
-		if text := leadingTerms(smoothed(p)); text != "" {
-			parts = append(parts, fmt.Sprintf([]string{"(%s) × (P - 1) / P", "(%s) × (P - 1)"}[n], text))
-		}
-	}
-	if parts == nil {
-		return "0"
-	}
-	return strings.Join(parts, " + ")
-}
-
-// leadingTerms writes a polynomial without the terms that divide another.
-func leadingTerms(p ir.Poly) string {
-	var terms []string
-	for _, term := range p {
-		if term.Coef < 0 || slices.ContainsFunc(p, func(other ir.Term) bool {
-			rest, divides := other.Without(term.Factors...)
-			return divides && len(rest) > 0 && other.Coef > 0
-		}) {
-			continue
-		}
-		factors := []string{fmt.Sprint(term.Coef)}
-		for _, f := range term.Factors {
-			factors = append(factors, describeSize(f))
-		}
-		terms = append(terms, strings.Join(factors, " × "))
-	}
-	return strings.Join(terms, " + ")
-}
-
-// smoothed returns a polynomial as it is for large sizes, where nothing is clamped and division is exact.
-func smoothed(p ir.Poly) (smooth ir.Poly) {
-	for _, term := range p {
-		product, divisor := ir.NewTerm(term.Coef), int64(1)
-		for _, f := range term.Factors {
-			factor := ir.NewTerm(1, f)
-			if b, ok := f.(*ir.Binary); ok {
-				switch by, constant := ir.IntValue(b.Y); {
-				case !constant:
-				case b.Op == ir.Max:
-					factor = smoothed(ir.PolyOf(b.X, nil))
-				case b.Op == ir.Shr && by == 1 && term.Coef%(2*divisor) == 0:
-					factor, divisor = smoothed(ir.PolyOf(b.X, nil)), 2*divisor
-				case (b.Op == ir.FloorDiv || b.Op == ir.Div) && by > 0 && term.Coef%(by*divisor) == 0:
-					factor, divisor = smoothed(ir.PolyOf(b.X, nil)), by*divisor
-				}
-			}
-			product = product.Mul(factor)
-		}
-		quotient, _ := product.Divide(ir.NewTerm(divisor))
-		smooth = smooth.Add(quotient)
-	}
-	return smooth
-}
-
-var plainName = regexp.MustCompile(`^[\w.>-]+$|^\w+\([^()]*\)$`)
-
-func describeSize(e ir.Expr) string {
-	if text := ir.Describe(e); plainName.MatchString(text) {
-		return text
-	}
-	return "(" + ir.Describe(e) + ")"
 }

@@ -52,7 +52,8 @@ func (p *planner) waves(c *code, s *model.Scope, t tiles) {
 		c.add(waves)
 	})
 	if weight != nil {
-		weight.steps = over(greatest(p.typicalTrips(s, t.nest), one), ir.Long(p.size(waveRows)/(2*stepsPerWave)+1))
+		weight.band = p.size(waveRows)
+		weight.steps = over(greatest(p.typicalTrips(s, t.nest), one), ir.Long(weight.band/(2*stepsPerWave)+1))
 		c.add(weight)
 	}
 }
