@@ -114,15 +114,13 @@ func (p *Printer) declareFor(list []ir.Stmt, vars []*ir.Var) {
 			mentions[v]++
 		}
 	}
-	unread := ir.VarSet{}
 	for a := range ir.Each[*ir.Assign](list) {
 		if v, ok := a.To.(*ir.Var); ok {
 			mentions[v]--
-			unread[v] = mentions[v] == 0
 		}
 	}
 	for _, v := range vars {
-		p.Line("%s%s;", p.Declaration(v), map[bool]string{true: " __attribute__((__unused__))"}[unread[v] && p.Dialect == nil])
+		p.Line("%s%s;", p.Declaration(v), map[bool]string{true: " __attribute__((__unused__))"}[mentions[v] == 0 && p.Dialect == nil])
 	}
 }
 

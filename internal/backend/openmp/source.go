@@ -73,7 +73,7 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 		} else if w.usesTeam {
 			support = runtime.Plain() + support
 		}
-		generated := support + w.needs.String() + w.top.String()
+		generated := support + w.needs.String() + withoutBoundsWarnings(w.top.String())
 		for _, macro := range s.Macros {
 			if regexp.MustCompile(`\b` + macro + `\b`).MatchString(generated) {
 				generated = fmt.Sprintf("#pragma push_macro(%[1]q)\n#undef %[1]s\n%[2]s#pragma pop_macro(%[1]q)\n", macro, generated)
@@ -93,6 +93,11 @@ func (w *Writer) ForSource(s Source, regions []Placed) []byte {
 	}
 	start := len(s.Text) - len(bytes.TrimPrefix(s.Text, []byte("\xef\xbb\xbf")))
 	return source.Apply(s.Text, slices.Concat([]source.Edit{{Offset: start, Text: top}}, s.Edits, edits, []source.Edit{{Offset: len(s.Text), Text: bottom}}))
+}
+
+// withoutBoundsWarnings is for kernels, which reach a buffer through a pointer outside it, so that the user's counter is its subscript.
+func withoutBoundsWarnings(kernels string) string {
+	return "#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored \"-Warray-bounds\"\n" + kernels + "#pragma GCC diagnostic pop\n"
 }
 
 // detour returns the start of a statement that the user's loop ends.
