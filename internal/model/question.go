@@ -44,7 +44,7 @@ func Alike(loops []*ir.For) string {
 	var relation strings.Builder
 	relation.WriteString("true")
 	for _, loop := range loops {
-		relation.WriteString(fmt.Sprintf(" and %s = %s", First.Of(loop), Second.Of(loop)))
+		fmt.Fprintf(&relation, " and %s = %s", First.Of(loop), Second.Of(loop))
 	}
 	return relation.String()
 }

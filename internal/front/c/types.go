@@ -168,7 +168,7 @@ func (l *lowerer) fieldOf(f *cc.Field, owner cc.Type) (ir.Field, bool) {
 	var name strings.Builder
 	for i := range s.NumFields() {
 		member := s.FieldByIndex(i)
-		name.WriteString(fmt.Sprintf("%s@%d ", member.Name(), member.Offset()))
+		fmt.Fprintf(&name, "%s@%d ", member.Name(), member.Offset())
 		direct = direct || member.Name() == f.Name() && member.Offset() == f.Offset()
 	}
 	// Structs with the same members at the same places are one type, in any file.
