@@ -1,0 +1,80 @@
+package directive
+
+import "slices"
+
+// aliases is what the calls of a program say of its dummy arguments. The language forbids writing through one
+// of two names for an array, but programs do it, and it works on the host.
+type aliases struct {
+	// origins are the variables that a dummy may stand for, at any depth of calls.
+	origins map[Key][]Key
+	// others are the keys that may name the same memory within one call.
+	others  map[Key][]Key
+	strided map[Key]bool
+	lent    map[Key]bool
+	changed bool
+}
+
+func (g *program) findAliases() *aliases {
+	a := &aliases{origins: map[Key][]Key{}, others: map[Key][]Key{}, strided: map[Key]bool{}, lent: map[Key]bool{}, changed: g.Offloads()}
+	for a.changed {
+		a.changed = false
+		for _, p := range g.all {
+			for s := range walk(p.Steps) {
+				for _, call := range s.Calls {
+					if callee := g.byKey[call.Callee]; callee != nil {
+						a.bind(call.Args, callee)
+					}
+				}
+				for key, use := range s.Uses {
+					if use.has(Lends) {
+						for _, k := range append(slices.Clip(a.origins[key]), key) {
+							a.lent[k] = true
+						}
+					}
+				}
+			}
+		}
+	}
+	return a
+}
+
+func (a *aliases) bind(args []Arg, callee *procedure) {
+	for _, arg := range args {
+		param := callee.Params[arg.Param]
+		if (arg.Strided || a.strided[arg.Key]) && callee.Variables[param].AssumedShape && !a.strided[param] {
+			a.strided[param], a.changed = true, true
+		}
+		for _, origin := range append(slices.Clip(a.origins[arg.Key]), arg.Key) {
+			if !slices.Contains(a.origins[param], origin) {
+				a.origins[param], a.changed = append(a.origins[param], origin), true
+				a.link(param, origin)
+			}
+		}
+		for _, other := range args {
+			if arg.Whole && other.Whole && (other.Key == arg.Key || slices.Contains(a.others[arg.Key], other.Key)) {
+				a.link(param, callee.Params[other.Param])
+			}
+		}
+	}
+}
+
+func (a *aliases) link(x, y Key) {
+	if x != y && !slices.Contains(a.others[x], y) {
+		a.others[x], a.others[y], a.changed = append(a.others[x], y), append(a.others[y], x), true
+	}
+}
+
+// names returns the key, and those that may name the same memory.
+func (a *aliases) names(key Key) []Key {
+	names := append([]Key{key}, a.others[key]...)
+	if root := key.Root(); root != key {
+		for _, other := range a.others[root] {
+			names = append(names, other+key[len(root):])
+		}
+	}
+	return names
+}
+
+func (a *aliases) isLent(key Key) bool {
+	return a.lent[key] || slices.ContainsFunc(a.origins[key], func(origin Key) bool { return a.lent[origin] })
+}

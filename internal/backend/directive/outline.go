@@ -1,0 +1,209 @@
+// Package directive adds OpenMP or OpenACC directives to Fortran files. It only ever adds whole lines.
+//
+// It sees no syntax and no IR, only an outline of each file of one command: plain data that says which
+// statements can be kernels, with which clauses, and what every other statement does with arrays.
+//
+// Each kernel has its own copy clauses, so it is right alone. A data region then makes those clauses
+// do nothing for the arrays that it holds. Within it the device's copy is always current: a statement
+// that uses the host's copy has an update before it, and if it writes, one after it.
+package directive
+
+import "strings"
+
+// Backend is a family of directives.
+type Backend string
+
+// The back ends.
+const (
+	OpenMP  Backend = "openmp"
+	OpenACC Backend = "openacc"
+	Target  Backend = "omp-target"
+)
+
+// Offloads reports whether kernels run on a device, with memory of its own.
+func (b Backend) Offloads() bool { return b == OpenACC || b == Target }
+
+// Sentinel is the word that marks its directives.
+func (b Backend) Sentinel() string {
+	if b == OpenACC {
+		return "acc"
+	}
+	return "omp"
+}
+
+// Flag is gfortran's option that obeys its directives.
+func (b Backend) Flag() string { return "-fopen" + strings.TrimPrefix(b.Sentinel(), "o") }
+
+// Macro is defined under that option.
+func (b Backend) Macro() string { return "_" + strings.ToUpper(b.Flag()[2:]) }
+
+// File is the outline of one source file. Its lines count from 1.
+type File struct {
+	Name string
+	Text []byte
+	// Fixed is set for fixed form. Width is the last column that the compiler reads, or 0.
+	Fixed bool
+	Width int
+	// Renumber is set if the preprocessor must go on seeing the old line numbers.
+	Renumber bool
+	// Pins are preprocessor lines that stop a build with other macros than heddle saw.
+	Pins []string
+	// Directed is the line of a directive of the user's that may move data or start threads, or 0.
+	Directed   int
+	Procedures []*Procedure
+}
+
+// Procedure is a procedure or the main program.
+type Procedure struct {
+	// Key is the same in every file, and Name is what the user calls it.
+	Key, Name string
+	Params    []Key
+	// Declarations is the line before which a declaration can be added, or 0.
+	Declarations int
+	// HostOnly says why a kernel on a device cannot call it, if none can.
+	HostOnly string
+	// Variables are those that its clauses can name.
+	Variables map[Key]Variable
+	// Large are its fixed local arrays that the back end's flag would move to the stack.
+	Large []Large
+	Steps []*Step
+}
+
+// Large is a large local array.
+type Large struct {
+	Name string
+	Line int
+	// Savable is set if `save` would change nothing but its place.
+	Savable bool
+}
+
+// Key names a variable, or a part of one, alike in every file. A variable is "scope:name". A component follows
+// after "%" if it lies within its parent, and after ">" if it has memory of its own.
+type Key string
+
+// Component returns the key of a component.
+func (k Key) Component(name string, separate bool) Key {
+	if separate {
+		return k + ">" + Key(name)
+	}
+	return k + "%" + Key(name)
+}
+
+// Root returns the key of the whole variable.
+func (k Key) Root() Key {
+	if at := strings.IndexAny(string(k), "%>"); at >= 0 {
+		return k[:at]
+	}
+	return k
+}
+
+// within reports whether k lies in the other's own bytes.
+func (k Key) within(other Key) bool {
+	return k.under(other) && !strings.Contains(string(k[len(other):]), ">")
+}
+
+// under reports whether k is the other, or a part of it at any depth.
+func (k Key) under(other Key) bool {
+	rest, ok := strings.CutPrefix(string(k), string(other))
+	return ok && (rest == "" || rest[0] == '%' || rest[0] == '>')
+}
+
+// Variable is what a clause can name.
+type Variable struct {
+	Name string
+	// Holdable is set if a data region may hold it: no name outside the outline reaches it.
+	Holdable bool
+	// Local is set if it has no value when the procedure starts, and none is wanted when it ends.
+	Local bool
+	// Shared is set if a procedure that heddle has not read may reach it.
+	Shared bool
+	// Parent is set for a structure with components that have memory of their own.
+	Parent bool
+	// AssumedShape is set if it has gaps wherever the actual argument has.
+	AssumedShape bool
+}
+
+// Use is a set of things that are done with a variable.
+type Use uint8
+
+// The uses.
+const (
+	HostReads Use = 1 << iota
+	HostWrites
+	// Moves is for allocation, pointer assignment, and whatever else no data region may span.
+	Moves
+	// Lends is for a call that goes on using the variable after it returns.
+	Lends
+	deviceReads
+	deviceWrites
+
+	// Unknown is what any code might do.
+	Unknown = HostReads | HostWrites | Moves
+
+	onHost   = HostReads | HostWrites
+	onDevice = deviceReads | deviceWrites
+)
+
+func (u Use) has(some Use) bool { return u&some != 0 }
+
+// Step is a statement or construct.
+type Step struct {
+	First, Last int
+	// Open is set if directives may stand before and after it.
+	Open bool
+	// Jumps is set if control may leave it other than at its end, or reach a label on it or in it from outside.
+	Jumps bool
+	// Uses and Calls leave out those of its Bodies. They come before those, and between their runs too if it Retests.
+	Uses  map[Key]Use
+	Calls []Call
+	// Bodies are the arms of a branch, or with Repeats the body of a loop.
+	Bodies           [][]*Step
+	Repeats, Retests bool
+	// Kernel is set if it can run in parallel. The rest describes it on the host.
+	Kernel *Kernel
+}
+
+// Call is a call of a subroutine or function.
+type Call struct {
+	// Callee is the key of a procedure, or "" if that is not known.
+	Callee string
+	Args   []Arg
+}
+
+// Arg is an array or a structure that a call passes.
+type Arg struct {
+	Key   Key
+	Param int
+	// Whole is set if the callee surely gets the variable itself, and not a part or a packed copy.
+	Whole bool
+	// Strided is set if its elements may have gaps between them.
+	Strided bool
+}
+
+// Kernel is a loop or array statement that can run in parallel, with the names for its clauses.
+type Kernel struct {
+	// Statement is set for an array statement, `where` or `forall`.
+	Statement bool
+	// Loops are the lines of the loops that are shared out, outermost first.
+	Loops []int
+	// A name may be in both First and Last, which are firstprivate and lastprivate.
+	Private, First, Last, Conditional []string
+	Reductions                        []Reduction
+	// Start is an assignment that gives the counter the value that a loop with no iterations leaves in it.
+	Start string
+	// Worth is the condition under which threads gain, or "" if they always do.
+	Worth string
+	// Data is what a device needs copies of.
+	Data []Datum
+	// Callees are the keys of the procedures that it calls, at any depth.
+	Callees []string
+}
+
+// Reduction is one variable of a reduction clause.
+type Reduction struct{ Op, Name string }
+
+// Datum is one of its procedure's Variables that a kernel uses.
+type Datum struct {
+	Key     Key
+	Written bool
+}

@@ -1,0 +1,182 @@
+package directive
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"heddle/internal/ir"
+)
+
+// Result is what becomes of one file.
+type Result struct {
+	// Output is nil if nothing is added.
+	Output    []byte
+	Decisions []Decision
+	Notes     []string
+}
+
+// Decision is what becomes of a kernel: it gets the Directive, or else an Obstacle stops it.
+type Decision struct {
+	*Kernel
+	Line      int
+	Directive string
+	Obstacle  *ir.Obstacle
+}
+
+// program is all the files of one command.
+type program struct {
+	Backend
+	files   []*File
+	all     []*procedure
+	byKey   map[string]*procedure
+	aliases *aliases
+}
+
+// procedure is a Procedure with what is decided for it.
+type procedure struct {
+	*Procedure
+	program *program
+	page    *page
+	// called is set if a kernel calls it.
+	called  bool
+	kernels map[*Step]bool
+
+	effects  map[*Step]effects
+	uses     map[stepKey]Use
+	regions  map[*Step][]region // by their first steps, outermost first
+	updates  map[*Step]*updates
+	summary  effects
+	planning bool
+}
+
+// Write returns a result for each file.
+func Write(backend Backend, files []*File) []Result {
+	g := &program{Backend: backend, files: files, byKey: map[string]*procedure{}}
+	pages := make([]*page, len(files))
+	for n, file := range files {
+		pages[n] = newPage(file, backend)
+		for _, outline := range file.Procedures {
+			g.add(outline, pages[n])
+		}
+	}
+	g.aliases = g.findAliases()
+	g.chooseKernels()
+	for _, p := range g.all {
+		if backend.Offloads() {
+			p.plan()
+		}
+		p.declare()
+		p.print(p.Steps)
+	}
+	// A file with no directive may still be one that the others rely on.
+	relied := slices.ContainsFunc(pages, func(p *page) bool { return len(p.edits) > 0 })
+	var results []Result
+	for _, page := range pages {
+		results = append(results, page.finish(relied))
+	}
+	return results
+}
+
+func (g *program) add(outline *Procedure, page *page) {
+	p := &procedure{
+		Procedure: outline, program: g, page: page, kernels: map[*Step]bool{},
+		effects: map[*Step]effects{}, uses: map[stepKey]Use{}, regions: map[*Step][]region{}, updates: map[*Step]*updates{},
+	}
+	g.all = append(g.all, p)
+	if _, twice := g.byKey[p.Key]; twice { // nobody can tell which one a call means
+		g.byKey[p.Key] = nil
+	} else {
+		g.byKey[p.Key] = p
+	}
+}
+
+// walk yields the steps and all within them.
+func walk(list []*Step) iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		for _, s := range list {
+			if !yield(s) {
+				return
+			}
+			for inner := range walk(slices.Concat(s.Bodies...)) {
+				if !yield(inner) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// chooseKernels takes the outermost kernels that the whole program allows.
+func (g *program) chooseKernels() {
+	for _, p := range g.all {
+		p.outermost(p.Steps, func(s *Step) bool {
+			if p.refusal(s.Kernel) != nil {
+				return false
+			}
+			for _, key := range s.Kernel.Callees {
+				if callee := g.byKey[key]; callee != nil {
+					callee.called = true
+				}
+			}
+			return true
+		})
+	}
+	for _, p := range g.all {
+		p.outermost(p.Steps, func(s *Step) bool {
+			obstacle := p.refusal(s.Kernel)
+			if obstacle == nil && p.called && g.Offloads() {
+				obstacle = &ir.Obstacle{Code: "device-routine", Message: fmt.Sprintf("a kernel calls '%s', so it runs on the device already", p.Name)}
+			}
+			if p.kernels[s] = obstacle == nil; obstacle != nil {
+				p.page.Decisions = append(p.page.Decisions, Decision{Kernel: s.Kernel, Line: s.First, Obstacle: obstacle})
+			}
+			return obstacle == nil
+		})
+	}
+}
+
+// outermost offers each kernel to take, but for those within one that it took.
+func (p *procedure) outermost(list []*Step, take func(*Step) bool) {
+	for _, s := range list {
+		if s.Kernel == nil || !take(s) {
+			p.outermost(slices.Concat(s.Bodies...), take)
+		}
+	}
+}
+
+// refusal returns what keeps a kernel off the device that its own file does not show.
+func (p *procedure) refusal(k *Kernel) *ir.Obstacle {
+	g := p.program
+	if !g.Offloads() {
+		return nil
+	}
+	refuse := func(code, help, format string, args ...any) *ir.Obstacle {
+		return &ir.Obstacle{Code: code, Message: fmt.Sprintf(format, args...), Help: help}
+	}
+	for _, file := range g.files {
+		if file.Directed > 0 {
+			return refuse("own-directive", "remove the program's own directives first",
+				"the directive at %s:%d may move data or start threads in ways that heddle does not follow", file.Name, file.Directed)
+		}
+	}
+	for _, key := range k.Callees {
+		switch callee := g.byKey[key]; {
+		case callee == nil:
+			return refuse("device-call", "name its file in the same command", "it calls '%s', which needs a directive of its own", key)
+		case callee.HostOnly != "":
+			return refuse("device-call", "", "it calls '%s', which %s", callee.Name, callee.HostOnly)
+		case callee.Declarations == 0:
+			return refuse("device-call", "", "it calls '%s', which has no place for a directive", callee.Name)
+		}
+	}
+	for _, d := range k.Data {
+		switch name := p.Variables[d.Key].Name; {
+		case g.aliases.strided[d.Key]:
+			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous", name), "a caller passes a section with gaps as '%s', which no clause can copy", name)
+		case g.aliases.isLent(d.Key):
+			return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
+		}
+	}
+	return nil
+}
