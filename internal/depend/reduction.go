@@ -103,7 +103,7 @@ func logical(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 		!ir.Same(test.Y, ir.NonZero(x)) && (!ir.Same(test.X, ir.NonZero(x)) || ir.Risky(test.Y)) {
 		return Fold{}, nil
 	}
-	return Fold{What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x}, Merge: func(part ir.Bindings) []ir.Stmt {
+	return Fold{What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x}, Op: &test.Op, Merge: func(part ir.Bindings) []ir.Stmt {
 		return []ir.Stmt{ir.Set(x, ir.To(x.T, ir.Apply(test.Op, ir.NonZero(x), ir.NonZero(part[x]))))}
 	}}, body
 }
@@ -146,6 +146,9 @@ func (d Analysis) reduction(x *ir.Var, body []ir.Stmt) (Fold, []ir.Stmt) {
 	fold := Fold{
 		What: fmt.Sprintf("the reduction '%s'", x.Name), Vars: []*ir.Var{x},
 		Merge: func(part ir.Bindings) []ir.Stmt { return []ir.Stmt{ir.Set(x, by.apply(x, part[x]))} },
+	}
+	if by.intrinsic == "" {
+		fold.Op = &by.op
 	}
 	// Where repeating a term changes nothing, a part starts from the value before the loop.
 	switch {

@@ -17,6 +17,9 @@ type Fold struct {
 	Start []ir.Stmt
 	// Merge returns the statements that take in a part's values. Parts are merged in order.
 	Merge func(part ir.Bindings) []ir.Stmt
+	// Op is set if Merge only joins two values of the first of Vars by one operation.
+	// Min and Max may be of floating-point values, and then Merge alone knows which of two zeros is kept.
+	Op *ir.Op
 }
 
 // scalars sorts out the variables that outlive an iteration.
@@ -186,6 +189,9 @@ func selection(x *ir.Var, body []ir.Stmt, outliving, carried ir.VarSet) (Fold, [
 	}
 	for _, companion := range fold.Vars[3:] {
 		fold.Start = append(fold.Start, ir.Set(companion, ir.Zero(companion.T)))
+	}
+	if len(fold.Vars) == 3 && (x.T.IsInteger() || !rule.TakesNaN) {
+		fold.Op = new(map[bool]ir.Op{true: ir.Min, false: ir.Max}[rule.Op == ir.Lt || rule.Op == ir.Le])
 	}
 	fold.Merge = func(part ir.Bindings) []ir.Stmt {
 		take := []ir.Stmt{ir.Set(x, part[x])}

@@ -83,6 +83,8 @@ type Facts struct {
 	Watched bool
 	// Dead holds the aggregates that no pointer from outside reaches, and that nothing reads afterwards.
 	Dead ir.VarSet
+	// AsWritten is set if the user's own statements will run, so that no element can move to a scalar.
+	AsWritten bool
 }
 
 // Recount is the failure of Build where a loop was counted on a condition that no guard can test.
@@ -117,7 +119,9 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	if obstacle := m.guardOverlap(mentioned); obstacle != nil {
 		return nil, obstacle
 	}
-	m.promote()
+	if !facts.AsWritten {
+		m.promote()
+	}
 	return m, nil
 }
 

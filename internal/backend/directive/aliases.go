@@ -1,21 +1,25 @@
 package directive
 
-import "slices"
+import (
+	"slices"
+
+	"heddle/internal/outline"
+)
 
 // aliases is what the calls of a program say of its dummy arguments. The language forbids writing through one
 // of two names for an array, but programs do it, and it works on the host.
 type aliases struct {
 	// origins are the variables that a dummy may stand for, at any depth of calls.
-	origins map[Key][]Key
+	origins map[outline.Key][]outline.Key
 	// others are the keys that may name the same memory within one call.
-	others  map[Key][]Key
-	strided map[Key]bool
-	lent    map[Key]bool
+	others  map[outline.Key][]outline.Key
+	strided map[outline.Key]bool
+	lent    map[outline.Key]bool
 	changed bool
 }
 
 func (g *program) findAliases() *aliases {
-	a := &aliases{origins: map[Key][]Key{}, others: map[Key][]Key{}, strided: map[Key]bool{}, lent: map[Key]bool{}, changed: g.Offloads()}
+	a := &aliases{origins: map[outline.Key][]outline.Key{}, others: map[outline.Key][]outline.Key{}, strided: map[outline.Key]bool{}, lent: map[outline.Key]bool{}, changed: g.Offloads()}
 	for a.changed {
 		a.changed = false
 		for _, p := range g.all {
@@ -26,7 +30,7 @@ func (g *program) findAliases() *aliases {
 					}
 				}
 				for key, use := range s.Uses {
-					if use.has(Lends) {
+					if use.Has(outline.Lends) {
 						for _, k := range append(slices.Clip(a.origins[key]), key) {
 							a.lent[k] = true
 						}
@@ -38,7 +42,7 @@ func (g *program) findAliases() *aliases {
 	return a
 }
 
-func (a *aliases) bind(args []Arg, callee *procedure) {
+func (a *aliases) bind(args []outline.Arg, callee *procedure) {
 	for _, arg := range args {
 		param := callee.Params[arg.Param]
 		if (arg.Strided || a.strided[arg.Key]) && callee.Variables[param].AssumedShape && !a.strided[param] {
@@ -58,15 +62,15 @@ func (a *aliases) bind(args []Arg, callee *procedure) {
 	}
 }
 
-func (a *aliases) link(x, y Key) {
+func (a *aliases) link(x, y outline.Key) {
 	if x != y && !slices.Contains(a.others[x], y) {
 		a.others[x], a.others[y], a.changed = append(a.others[x], y), append(a.others[y], x), true
 	}
 }
 
 // names returns the key, and those that may name the same memory.
-func (a *aliases) names(key Key) []Key {
-	names := append([]Key{key}, a.others[key]...)
+func (a *aliases) names(key outline.Key) []outline.Key {
+	names := append([]outline.Key{key}, a.others[key]...)
 	if root := key.Root(); root != key {
 		for _, other := range a.others[root] {
 			names = append(names, other+key[len(root):])
@@ -75,6 +79,6 @@ func (a *aliases) names(key Key) []Key {
 	return names
 }
 
-func (a *aliases) isLent(key Key) bool {
-	return a.lent[key] || slices.ContainsFunc(a.origins[key], func(origin Key) bool { return a.lent[origin] })
+func (a *aliases) isLent(key outline.Key) bool {
+	return a.lent[key] || slices.ContainsFunc(a.origins[key], func(origin outline.Key) bool { return a.lent[origin] })
 }

@@ -3,13 +3,12 @@ package directive
 import (
 	"slices"
 	"strings"
+
+	"heddle/internal/outline"
 )
 
 // effects is what some code does with each variable.
-type effects map[Key]Use
-
-// anyShared stands for every variable that is Shared.
-const anyShared Key = "*"
+type effects map[outline.Key]outline.Use
 
 func (e effects) add(other effects) {
 	for key, use := range other {
@@ -18,13 +17,13 @@ func (e effects) add(other effects) {
 }
 
 // on returns what is done with a variable's own bytes.
-func (p *procedure) on(e effects, key Key) (use Use) {
+func (p *procedure) on(e effects, key outline.Key) (use outline.Use) {
 	if p.Variables[key].Shared {
-		use = e[anyShared]
+		use = e[outline.AnyShared]
 	}
 	names := p.program.aliases.names(key)
 	for used, u := range e {
-		if slices.ContainsFunc(names, func(name Key) bool { return name.under(used) || used.within(name) }) {
+		if slices.ContainsFunc(names, func(name outline.Key) bool { return name.Under(used) || used.Within(name) }) {
 			use |= u
 		}
 	}
@@ -32,12 +31,12 @@ func (p *procedure) on(e effects, key Key) (use Use) {
 }
 
 type stepKey struct {
-	*Step
-	Key
+	*outline.Step
+	outline.Key
 }
 
 // use returns what a step, with all that is in it, does with a variable.
-func (p *procedure) use(s *Step, key Key) Use {
+func (p *procedure) use(s *outline.Step, key outline.Key) outline.Use {
 	use, known := p.uses[stepKey{s, key}]
 	if !known {
 		use = p.on(p.whole(s), key)
@@ -46,7 +45,7 @@ func (p *procedure) use(s *Step, key Key) Use {
 	return use
 }
 
-func (p *procedure) useIn(list []*Step, key Key) (use Use) {
+func (p *procedure) useIn(list []*outline.Step, key outline.Key) (use outline.Use) {
 	for _, s := range list {
 		use |= p.use(s, key)
 	}
@@ -54,14 +53,14 @@ func (p *procedure) useIn(list []*Step, key Key) (use Use) {
 }
 
 // bodies returns the lists within a step that the host runs.
-func (p *procedure) bodies(s *Step) [][]*Step {
+func (p *procedure) bodies(s *outline.Step) [][]*outline.Step {
 	if p.kernels[s] {
 		return nil
 	}
 	return s.Bodies
 }
 
-func (p *procedure) whole(s *Step) effects {
+func (p *procedure) whole(s *outline.Step) effects {
 	if p.effects[s] == nil {
 		e := p.own(s)
 		for _, inner := range slices.Concat(p.bodies(s)...) {
@@ -73,7 +72,7 @@ func (p *procedure) whole(s *Step) effects {
 }
 
 // own returns the effects of a step without those of its bodies.
-func (p *procedure) own(s *Step) effects {
+func (p *procedure) own(s *outline.Step) effects {
 	e := effects{}
 	if !p.kernels[s] {
 		e.add(s.Uses)
@@ -87,8 +86,8 @@ func (p *procedure) own(s *Step) effects {
 		if p.Variables[key].Parent { // its own bytes, and no component's
 			key = key.Component("", false)
 		}
-		if e[key] |= deviceReads; d.Written {
-			e[key] |= deviceWrites
+		if e[key] |= outline.DeviceReads; d.Written {
+			e[key] |= outline.DeviceWrites
 		}
 	}
 	// The host may work out the bounds of the outer loops.
@@ -101,12 +100,12 @@ func (p *procedure) own(s *Step) effects {
 }
 
 // call adds the effects of a call, in the caller's terms.
-func (g *program) call(e effects, call Call) {
+func (g *program) call(e effects, call outline.Call) {
 	callee := g.byKey[call.Callee]
 	if callee == nil || callee.planning { // unread, or recursive
-		e[anyShared] = Unknown
+		e[outline.AnyShared] = outline.Unknown
 		for _, arg := range call.Args {
-			e[arg.Key] |= Unknown
+			e[arg.Key] |= outline.Unknown
 		}
 		return
 	}
@@ -120,8 +119,8 @@ func (g *program) call(e effects, call Call) {
 			case arg.Param != param:
 			case arg.Whole:
 				e[arg.Key+key[len(key.Root()):]] |= use
-			case use.has(onDevice):
-				e[arg.Key] |= Unknown
+			case use.Has(outline.OnDevice):
+				e[arg.Key] |= outline.Unknown
 			default:
 				e[arg.Key] |= use
 			}
@@ -147,7 +146,7 @@ func (p *procedure) plan() effects {
 
 // updated returns the effects of steps with their updates. Those keep the device's copy current
 // for a caller's region too, so to the caller the device does the work.
-func (p *procedure) updated(list []*Step) effects {
+func (p *procedure) updated(list []*outline.Step) effects {
 	all := effects{}
 	for _, s := range list {
 		e := p.own(s)
@@ -156,9 +155,9 @@ func (p *procedure) updated(list []*Step) effects {
 		}
 		if u := p.updates[s]; u != nil {
 			for key, use := range e {
-				if slices.ContainsFunc(u.before, key.within) {
-					if e[key] = use&^onHost | deviceReads; use.has(HostWrites) {
-						e[key] |= deviceWrites
+				if slices.ContainsFunc(u.before, key.Within) {
+					if e[key] = use&^outline.OnHost | outline.DeviceReads; use.Has(outline.HostWrites) {
+						e[key] |= outline.DeviceWrites
 					}
 				}
 			}

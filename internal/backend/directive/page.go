@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"heddle/internal/outline"
 	"heddle/internal/source"
 )
 
@@ -23,7 +24,7 @@ const (
 
 // page lays out the lines that are added to one file.
 type page struct {
-	*File
+	*outline.File
 	Result
 	backend Backend
 	lines   [][]byte
@@ -39,17 +40,17 @@ type addition struct {
 	text []string
 }
 
-func newPage(file *File, backend Backend) *page {
+func newPage(file *outline.File, backend Backend) *page {
 	return &page{File: file, backend: backend, lines: slices.Collect(bytes.Lines(bytes.TrimPrefix(file.Text, []byte(byteOrderMark))))}
 }
 
-func (p *page) before(s *Step, directives ...string) {
+func (p *page) before(s *outline.Step, directives ...string) {
 	for _, text := range directives {
 		p.directive(s.First, s.First, text)
 	}
 }
 
-func (p *page) after(s *Step, directives ...string) {
+func (p *page) after(s *outline.Step, directives ...string) {
 	for _, text := range directives {
 		p.directive(s.Last+1, s.First, text)
 	}

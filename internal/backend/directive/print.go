@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"heddle/internal/outline"
 )
 
 // dialect is how a back end spells its directives.
@@ -38,7 +40,7 @@ func clause(start string, names []string) string {
 	return " " + start + strings.Join(names, ", ") + ")"
 }
 
-func (p *procedure) names(keys []Key) (names []string) {
+func (p *procedure) names(keys []outline.Key) (names []string) {
 	for _, key := range keys {
 		names = append(names, p.Variables[key].Name)
 	}
@@ -49,7 +51,7 @@ func (p *procedure) names(keys []Key) (names []string) {
 func (p *procedure) dataClauses(mappings []mapping) (clauses string) {
 	d := p.dialect()
 	for n, start := range []string{d.create, d.in, d.out, d.both} {
-		var keys []Key
+		var keys []outline.Key
 		for _, m := range mappings {
 			if m.in == (n&1 != 0) && m.out == (n&2 != 0) {
 				keys = append(keys, m.Key)
@@ -62,7 +64,7 @@ func (p *procedure) dataClauses(mappings []mapping) (clauses string) {
 
 // openData starts the constructs that map the variables, and returns their ends. A component
 // attaches to a parent that is on the device already, so it needs a construct of its own.
-func (p *procedure) openData(s *Step, mappings []mapping) (ends []string) {
+func (p *procedure) openData(s *outline.Step, mappings []mapping) (ends []string) {
 	for _, components := range []bool{false, true} {
 		some := slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool { return (m.Key != m.Root()) != components })
 		if len(some) > 0 {
@@ -88,8 +90,8 @@ func (p *procedure) declare() {
 	}
 }
 
-func (p *procedure) print(list []*Step) {
-	ends := map[*Step][]string{}
+func (p *procedure) print(list []*outline.Step) {
+	ends := map[*outline.Step][]string{}
 	for _, s := range list {
 		for _, r := range p.regions[s] {
 			ends[r.last] = append(ends[r.last], p.openData(s, r.held)...)
@@ -111,11 +113,11 @@ func (p *procedure) print(list []*Step) {
 	}
 }
 
-func (p *procedure) kernel(s *Step) {
+func (p *procedure) kernel(s *outline.Step) {
 	k, constructs := s.Kernel, []string{p.dialect().loop}
 	var mappings []mapping
 	for _, d := range k.Data {
-		mappings = append(mappings, mapping{d.Key, true, p.use(s, d.Key).has(deviceWrites)})
+		mappings = append(mappings, mapping{d.Key, true, p.use(s, d.Key).Has(outline.DeviceWrites)})
 	}
 	// gfortran 12 crashes on a component in the clauses of a kernel.
 	var outside []mapping
@@ -143,7 +145,7 @@ func (p *procedure) kernel(s *Step) {
 }
 
 // clauses returns all but the data clauses.
-func (k *Kernel) clauses() (text string) {
+func (k *outline.Kernel) clauses() (text string) {
 	if !k.Statement && len(k.Loops) > 1 {
 		text = fmt.Sprintf(" collapse(%d)", len(k.Loops))
 	}

@@ -3,22 +3,24 @@ package directive
 import (
 	"maps"
 	"slices"
+
+	"heddle/internal/outline"
 )
 
 // region is a data region around neighbouring steps.
 type region struct {
-	last *Step
+	last *outline.Step
 	held []mapping
 }
 
 // mapping is a variable in a data clause, and the ways in which it is copied.
 type mapping struct {
-	Key
+	outline.Key
 	in, out bool
 }
 
 // updates are the variables that are fetched before a step, and sent after it.
-type updates struct{ before, after []Key }
+type updates struct{ before, after []outline.Key }
 
 // How often a body is taken to run, for each run of the step around it.
 const (
@@ -29,40 +31,40 @@ const (
 // holding is what it takes to keep one variable on the device through some steps.
 type holding struct {
 	*procedure
-	key Key
+	key outline.Key
 	// changes is set if the device writes it, so that the host's copy can be stale.
 	changes bool
 	// saved counts the copies that kernels no longer make, less the updates.
 	saved         float64
-	before, after []*Step
+	before, after []*outline.Step
 }
 
 // hold returns nil if the variable cannot stay on the device through the steps.
-func (p *procedure) hold(list []*Step, key Key) *holding {
-	h := &holding{procedure: p, key: key, changes: p.useIn(list, key).has(deviceWrites)}
+func (p *procedure) hold(list []*outline.Step, key outline.Key) *holding {
+	h := &holding{procedure: p, key: key, changes: p.useIn(list, key).Has(outline.DeviceWrites)}
 	if !h.list(list, 1) {
 		return nil
 	}
 	return h
 }
 
-func (h *holding) list(list []*Step, runs float64) bool {
-	return !slices.ContainsFunc(list, func(s *Step) bool { return !h.step(s, runs) })
+func (h *holding) list(list []*outline.Step, runs float64) bool {
+	return !slices.ContainsFunc(list, func(s *outline.Step) bool { return !h.step(s, runs) })
 }
 
-func (h *holding) step(s *Step, runs float64) bool {
+func (h *holding) step(s *outline.Step, runs float64) bool {
 	use := h.use(s, h.key)
-	if use == 0 || use.has(Moves) {
+	if use == 0 || use.Has(outline.Moves) {
 		return use == 0
 	}
 	// Updates go into a branch, which may not be taken, but around a loop that the host runs alone.
-	if bodies := h.bodies(s); len(bodies) > 0 && (use.has(onDevice) || !s.Repeats || s.Jumps || !s.Open) {
+	if bodies := h.bodies(s); len(bodies) > 0 && (use.Has(outline.OnDevice) || !s.Repeats || s.Jumps || !s.Open) {
 		inner, each := *h, runs*armRuns
 		if s.Repeats {
 			each = runs * loopRuns
 		}
 		head := h.on(h.own(s), h.key)
-		if !head.has(HostWrites) && (!s.Retests || !head.has(onHost) || !use.has(deviceWrites)) && inner.around(s, head, runs) && inner.list(slices.Concat(bodies...), each) {
+		if !head.Has(outline.HostWrites) && (!s.Retests || !head.Has(outline.OnHost) || !use.Has(outline.DeviceWrites)) && inner.around(s, head, runs) && inner.list(slices.Concat(bodies...), each) {
 			*h = inner
 			return true
 		}
@@ -71,24 +73,24 @@ func (h *holding) step(s *Step, runs float64) bool {
 }
 
 // around makes room for one use, with updates around the step.
-func (h *holding) around(s *Step, use Use, runs float64) bool {
-	if use.has(HostWrites) && use.has(onDevice) || use.has(onHost) && use.has(deviceWrites) {
+func (h *holding) around(s *outline.Step, use outline.Use, runs float64) bool {
+	if use.Has(outline.HostWrites) && use.Has(outline.OnDevice) || use.Has(outline.OnHost) && use.Has(outline.DeviceWrites) {
 		return false
 	}
-	if use.has(deviceReads) {
+	if use.Has(outline.DeviceReads) {
 		h.saved += runs
 	}
-	if use.has(deviceWrites) {
+	if use.Has(outline.DeviceWrites) {
 		h.saved += runs
 	}
-	if !use.has(HostWrites) && (!use.has(HostReads) || !h.changes) {
+	if !use.Has(outline.HostWrites) && (!use.Has(outline.HostReads) || !h.changes) {
 		return true
 	}
 	// An update of a parent would carry its pointers to the wrong side, and gfortran 12 gets that of a component wrong.
 	if !s.Open || s.Jumps || h.Variables[h.key].Parent || h.key != h.key.Root() {
 		return false
 	}
-	if h.before, h.saved = append(h.before, s), h.saved-runs; use.has(HostWrites) {
+	if h.before, h.saved = append(h.before, s), h.saved-runs; use.Has(outline.HostWrites) {
 		h.after, h.saved = append(h.after, s), h.saved-runs
 	}
 	return true
@@ -103,7 +105,7 @@ func (h *holding) gains() bool {
 }
 
 // place puts regions around and within the steps, for variables that are not held yet.
-func (p *procedure) place(list []*Step, held []Key, repeated bool) {
+func (p *procedure) place(list []*outline.Step, held []outline.Key, repeated bool) {
 	keys := p.candidates(list, held)
 	if len(keys) == 0 {
 		return
@@ -136,14 +138,14 @@ func (p *procedure) place(list []*Step, held []Key, repeated bool) {
 }
 
 // candidates returns the variables that the device uses in the steps, and that a new region could hold.
-func (p *procedure) candidates(list []*Step, held []Key) []Key {
-	found := map[Key]bool{}
+func (p *procedure) candidates(list []*outline.Step, held []outline.Key) []outline.Key {
+	found := map[outline.Key]bool{}
 	for _, s := range list {
 		for key, use := range p.whole(s) {
-			if !use.has(onDevice) {
+			if !use.Has(outline.OnDevice) {
 				continue
 			}
-			if key.within(key.Root()) {
+			if key.Within(key.Root()) {
 				key = key.Root()
 			}
 			if p.Variables[key].Holdable && !slices.Contains(held, key) && !p.program.aliases.strided[key] {
@@ -155,7 +157,7 @@ func (p *procedure) candidates(list []*Step, held []Key) []Key {
 }
 
 // worthHolding returns the holding of a variable, after that of its parent if it needs one, or nothing.
-func (p *procedure) worthHolding(run []*Step, key Key, held []Key) []*holding {
+func (p *procedure) worthHolding(run []*outline.Step, key outline.Key, held []outline.Key) []*holding {
 	h := p.hold(run, key)
 	if h == nil || !h.gains() || slices.Contains(held, key) {
 		return nil
@@ -170,7 +172,7 @@ func (p *procedure) worthHolding(run []*Step, key Key, held []Key) []*holding {
 }
 
 // longestRun returns the bounds of the longest run of steps that it pays to hold a variable through.
-func (p *procedure) longestRun(list []*Step, key Key, held []Key) (from, to int) {
+func (p *procedure) longestRun(list []*outline.Step, key outline.Key, held []outline.Key) (from, to int) {
 	first, last := -1, -1
 	end := func() {
 		if first >= 0 && last+1-first > to-from && p.worthHolding(list[first:last+1], key, held) != nil {
@@ -180,9 +182,9 @@ func (p *procedure) longestRun(list []*Step, key Key, held []Key) (from, to int)
 	}
 	for n, s := range list {
 		switch {
-		case s.Jumps || p.hold(list[n:n+1], key) == nil || p.use(s, key.Root()).has(Moves):
+		case s.Jumps || p.hold(list[n:n+1], key) == nil || p.use(s, key.Root()).Has(outline.Moves):
 			end()
-		case s.Open && p.use(s, key).has(onDevice):
+		case s.Open && p.use(s, key).Has(outline.OnDevice):
 			if last = n; first < 0 {
 				first = n
 			}
@@ -193,15 +195,15 @@ func (p *procedure) longestRun(list []*Step, key Key, held []Key) (from, to int)
 }
 
 // mapping leaves out the copies of a local variable that nothing sets before the run, or reads after it.
-func (h *holding) mapping(run []*Step, repeated bool) mapping {
+func (h *holding) mapping(run []*outline.Step, repeated bool) mapping {
 	m := mapping{h.key, true, h.changes}
 	if repeated || !h.Variables[h.key].Local {
 		return m
 	}
-	var before, after Use
+	var before, after outline.Use
 	side := &before
-	var visit func(list []*Step)
-	visit = func(list []*Step) {
+	var visit func(list []*outline.Step)
+	visit = func(list []*outline.Step) {
 		for _, s := range list {
 			if slices.Contains(run, s) {
 				side = &after
@@ -212,7 +214,7 @@ func (h *holding) mapping(run []*Step, repeated bool) mapping {
 		}
 	}
 	visit(h.Steps)
-	m.in, m.out = before.has(HostWrites|deviceWrites), m.out && after.has(onHost|onDevice)
+	m.in, m.out = before.Has(outline.HostWrites|outline.DeviceWrites), m.out && after.Has(outline.OnHost|outline.OnDevice)
 	return m
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"heddle/internal/ir"
+	"heddle/internal/outline"
 )
 
 // Result is what becomes of one file.
@@ -18,7 +19,7 @@ type Result struct {
 
 // Decision is what becomes of a kernel: it gets the Directive, or else an Obstacle stops it.
 type Decision struct {
-	*Kernel
+	*outline.Kernel
 	Line      int
 	Directive string
 	Obstacle  *ir.Obstacle
@@ -27,7 +28,7 @@ type Decision struct {
 // program is all the files of one command.
 type program struct {
 	Backend
-	files   []*File
+	files   []*outline.File
 	all     []*procedure
 	byKey   map[string]*procedure
 	aliases *aliases
@@ -35,29 +36,29 @@ type program struct {
 
 // procedure is a Procedure with what is decided for it.
 type procedure struct {
-	*Procedure
+	*outline.Procedure
 	program *program
 	page    *page
 	// called is set if a kernel calls it.
 	called  bool
-	kernels map[*Step]bool
+	kernels map[*outline.Step]bool
 
-	effects  map[*Step]effects
-	uses     map[stepKey]Use
-	regions  map[*Step][]region // by their first steps, outermost first
-	updates  map[*Step]*updates
+	effects  map[*outline.Step]effects
+	uses     map[stepKey]outline.Use
+	regions  map[*outline.Step][]region // by their first steps, outermost first
+	updates  map[*outline.Step]*updates
 	summary  effects
 	planning bool
 }
 
 // Write returns a result for each file.
-func Write(backend Backend, files []*File) []Result {
+func Write(backend Backend, files []*outline.File) []Result {
 	g := &program{Backend: backend, files: files, byKey: map[string]*procedure{}}
 	pages := make([]*page, len(files))
 	for n, file := range files {
 		pages[n] = newPage(file, backend)
-		for _, outline := range file.Procedures {
-			g.add(outline, pages[n])
+		for _, p := range file.Procedures {
+			g.add(p, pages[n])
 		}
 	}
 	g.aliases = g.findAliases()
@@ -78,10 +79,10 @@ func Write(backend Backend, files []*File) []Result {
 	return results
 }
 
-func (g *program) add(outline *Procedure, page *page) {
+func (g *program) add(source *outline.Procedure, page *page) {
 	p := &procedure{
-		Procedure: outline, program: g, page: page, kernels: map[*Step]bool{},
-		effects: map[*Step]effects{}, uses: map[stepKey]Use{}, regions: map[*Step][]region{}, updates: map[*Step]*updates{},
+		Procedure: source, program: g, page: page, kernels: map[*outline.Step]bool{},
+		effects: map[*outline.Step]effects{}, uses: map[stepKey]outline.Use{}, regions: map[*outline.Step][]region{}, updates: map[*outline.Step]*updates{},
 	}
 	g.all = append(g.all, p)
 	if _, twice := g.byKey[p.Key]; twice { // nobody can tell which one a call means
@@ -92,8 +93,8 @@ func (g *program) add(outline *Procedure, page *page) {
 }
 
 // walk yields the steps and all within them.
-func walk(list []*Step) iter.Seq[*Step] {
-	return func(yield func(*Step) bool) {
+func walk(list []*outline.Step) iter.Seq[*outline.Step] {
+	return func(yield func(*outline.Step) bool) {
 		for _, s := range list {
 			if !yield(s) {
 				return
@@ -110,7 +111,7 @@ func walk(list []*Step) iter.Seq[*Step] {
 // chooseKernels takes the outermost kernels that the whole program allows.
 func (g *program) chooseKernels() {
 	for _, p := range g.all {
-		p.outermost(p.Steps, func(s *Step) bool {
+		p.outermost(p.Steps, func(s *outline.Step) bool {
 			if p.refusal(s.Kernel) != nil {
 				return false
 			}
@@ -123,7 +124,7 @@ func (g *program) chooseKernels() {
 		})
 	}
 	for _, p := range g.all {
-		p.outermost(p.Steps, func(s *Step) bool {
+		p.outermost(p.Steps, func(s *outline.Step) bool {
 			obstacle := p.refusal(s.Kernel)
 			if obstacle == nil && p.called && g.Offloads() {
 				obstacle = &ir.Obstacle{Code: "device-routine", Message: fmt.Sprintf("a kernel calls '%s', so it runs on the device already", p.Name)}
@@ -137,7 +138,7 @@ func (g *program) chooseKernels() {
 }
 
 // outermost offers each kernel to take, but for those within one that it took.
-func (p *procedure) outermost(list []*Step, take func(*Step) bool) {
+func (p *procedure) outermost(list []*outline.Step, take func(*outline.Step) bool) {
 	for _, s := range list {
 		if s.Kernel == nil || !take(s) {
 			p.outermost(slices.Concat(s.Bodies...), take)
@@ -146,7 +147,7 @@ func (p *procedure) outermost(list []*Step, take func(*Step) bool) {
 }
 
 // refusal returns what keeps a kernel off the device that its own file does not show.
-func (p *procedure) refusal(k *Kernel) *ir.Obstacle {
+func (p *procedure) refusal(k *outline.Kernel) *ir.Obstacle {
 	g := p.program
 	if !g.Offloads() {
 		return nil

@@ -41,16 +41,6 @@ var intrinsicModules = sync.OnceValue(func() *Source {
 
 var definition = regexp.MustCompile(`(?im)^[ \t]*(?:(module)|[^!\n'"]*(?:subroutine|function))[ \t]+([a-z][\w$]*)`)
 
-// Defined returns the modules that a source seems to define. It need not be preprocessed.
-func Defined(text []byte) (modules []string) {
-	for _, m := range definition.FindAllSubmatch(text, -1) {
-		if m[1] != nil {
-			modules = append(modules, strings.ToLower(string(m[2])))
-		}
-	}
-	return modules
-}
-
 // inSources returns the source that defines a module or an external procedure, or nil.
 func (l *Library) inSources(name string, isModule bool) *Source {
 	key := func(name string, isModule bool) string { return map[bool]string{true: "module "}[isModule] + name }

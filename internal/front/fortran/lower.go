@@ -63,6 +63,7 @@ func newLowerer(f *File) *lowerer {
 // unit lowers a program unit or procedure, and those that it contains.
 func (l *lowerer) unit(s *scope) {
 	u := s.unit
+	l.file.units = append(l.file.units, s)
 	if len(u.Body) > 0 {
 		l.top, l.commons, l.unknown = s, map[string]string{}, nil
 		l.frame = frame{scope: s, line: u.First, stack: []*syntax.Unit{u}, pure: u.Has(syntax.Pure)}

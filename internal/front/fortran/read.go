@@ -31,12 +31,14 @@ type File struct {
 	handles  map[*ir.Var]*handle
 	// terminals gives, for each statement that ends labelled loops, the first line of the outermost.
 	terminals map[int]int
+	// units are the scopes of its program units and procedures, and scopes those of its statements.
+	units  []*scope
+	scopes map[syntax.Stmt]*scope
 }
 
 // Place is a site in its surroundings.
 type Place struct {
 	Stmt syntax.Stmt
-	Unit *syntax.Unit
 	// Pure is set if only pure procedures may be called there.
 	Pure bool
 
@@ -53,7 +55,7 @@ func Read(unit toolchain.Unit, library *Library) (*File, error) {
 	}
 	f := &File{
 		Name: unit.File, Source: source, Text: text, library: library,
-		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{},
+		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{}, scopes: map[syntax.Stmt]*scope{},
 	}
 	if unit.File == toolchain.StandardInput {
 		f.Name = standardInput

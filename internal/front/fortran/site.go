@@ -45,7 +45,7 @@ func (l *lowerer) newSite(s syntax.Stmt) *ir.Site {
 	default:
 		return site
 	}
-	l.file.places[h.Index] = &Place{Stmt: s, Unit: l.scope.unit, Pure: l.pure, scope: l.scope, indirect: map[*symbol]bool{}}
+	l.file.places[h.Index] = &Place{Stmt: s, Pure: l.pure, scope: l.scope, indirect: map[*symbol]bool{}}
 	d := l.file.Dialect
 	active := func(text string) bool { return d.OpenMP && text[:3] == "omp" || d.OpenACC && text[:3] == "acc" }
 	switch {

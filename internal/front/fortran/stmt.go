@@ -62,7 +62,7 @@ func (l *lowerer) statement(s syntax.Stmt) *ir.Site {
 	body := l.collect(func() {
 		may := true
 		if l.line, l.mayDisturb = s.Head().Line, &may; !l.scope.inlined {
-			l.stmt = s
+			l.stmt, l.file.scopes[s] = s, l.scope
 		}
 		if l.file.PlaceOf(site) != nil && l.file.PlaceOf(site).Stmt == s {
 			l.open = append(slices.Clip(l.open), site)

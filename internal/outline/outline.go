@@ -1,41 +1,9 @@
-// Package directive adds OpenMP or OpenACC directives to Fortran files. It only ever adds whole lines.
-//
-// It sees no syntax and no IR, only an outline of each file of one command: plain data that says which
-// statements can be kernels, with which clauses, and what every other statement does with arrays.
-//
-// Each kernel has its own copy clauses, so it is right alone. A data region then makes those clauses
-// do nothing for the arrays that it holds. Within it the device's copy is always current: a statement
-// that uses the host's copy has an update before it, and if it writes, one after it.
-package directive
+// Package outline describes a Fortran file as plain data: which statements can be kernels, with which
+// clauses, and what every other statement does with arrays. It is all that placing directives needs to know
+// of a whole program, and it can pass between processes.
+package outline
 
 import "strings"
-
-// Backend is a family of directives.
-type Backend string
-
-// The back ends.
-const (
-	OpenMP  Backend = "openmp"
-	OpenACC Backend = "openacc"
-	Target  Backend = "omp-target"
-)
-
-// Offloads reports whether kernels run on a device, with memory of its own.
-func (b Backend) Offloads() bool { return b == OpenACC || b == Target }
-
-// Sentinel is the word that marks its directives.
-func (b Backend) Sentinel() string {
-	if b == OpenACC {
-		return "acc"
-	}
-	return "omp"
-}
-
-// Flag is gfortran's option that obeys its directives.
-func (b Backend) Flag() string { return "-fopen" + strings.TrimPrefix(b.Sentinel(), "o") }
-
-// Macro is defined under that option.
-func (b Backend) Macro() string { return "_" + strings.ToUpper(b.Flag()[2:]) }
 
 // File is the outline of one source file. Its lines count from 1.
 type File struct {
@@ -48,14 +16,17 @@ type File struct {
 	Renumber bool
 	// Pins are preprocessor lines that stop a build with other macros than heddle saw.
 	Pins []string
+	// Unpinned names a macro whose value no such line can check, if there is one.
+	Unpinned string
 	// Directed is the line of a directive of the user's that may move data or start threads, or 0.
 	Directed   int
+	HasMain    bool
 	Procedures []*Procedure
 }
 
 // Procedure is a procedure or the main program.
 type Procedure struct {
-	// Key is the same in every file, and Name is what the user calls it.
+	// Key is the same in every file, and "" if not all of it could be read. Name is what the user calls it.
 	Key, Name string
 	Params    []Key
 	// Declarations is the line before which a declaration can be added, or 0.
@@ -81,6 +52,9 @@ type Large struct {
 // after "%" if it lies within its parent, and after ">" if it has memory of its own.
 type Key string
 
+// AnyShared stands for every variable that is Shared.
+const AnyShared Key = "*"
+
 // Component returns the key of a component.
 func (k Key) Component(name string, separate bool) Key {
 	if separate {
@@ -97,13 +71,13 @@ func (k Key) Root() Key {
 	return k
 }
 
-// within reports whether k lies in the other's own bytes.
-func (k Key) within(other Key) bool {
-	return k.under(other) && !strings.Contains(string(k[len(other):]), ">")
+// Within reports whether k lies in the other's own bytes.
+func (k Key) Within(other Key) bool {
+	return k.Under(other) && !strings.Contains(string(k[len(other):]), ">")
 }
 
-// under reports whether k is the other, or a part of it at any depth.
-func (k Key) under(other Key) bool {
+// Under reports whether k is the other, or a part of it at any depth.
+func (k Key) Under(other Key) bool {
 	rest, ok := strings.CutPrefix(string(k), string(other))
 	return ok && (rest == "" || rest[0] == '%' || rest[0] == '>')
 }
@@ -134,17 +108,19 @@ const (
 	Moves
 	// Lends is for a call that goes on using the variable after it returns.
 	Lends
-	deviceReads
-	deviceWrites
+	// Only kernels that are chosen have these two.
+	DeviceReads
+	DeviceWrites
 
 	// Unknown is what any code might do.
 	Unknown = HostReads | HostWrites | Moves
 
-	onHost   = HostReads | HostWrites
-	onDevice = deviceReads | deviceWrites
+	OnHost   = HostReads | HostWrites
+	OnDevice = DeviceReads | DeviceWrites
 )
 
-func (u Use) has(some Use) bool { return u&some != 0 }
+// Has reports whether any of some uses is in the set.
+func (u Use) Has(some Use) bool { return u&some != 0 }
 
 // Step is a statement or construct.
 type Step struct {
@@ -168,9 +144,11 @@ type Call struct {
 	// Callee is the key of a procedure, or "" if that is not known.
 	Callee string
 	Args   []Arg
+	// Blind is set if it is only known that the procedure may be called, and not with what.
+	Blind bool
 }
 
-// Arg is an array or a structure that a call passes.
+// Arg is a variable that a call passes.
 type Arg struct {
 	Key   Key
 	Param int
@@ -193,10 +171,11 @@ type Kernel struct {
 	Start string
 	// Worth is the condition under which threads gain, or "" if they always do.
 	Worth string
-	// Data is what a device needs copies of.
-	Data []Datum
-	// Callees are the keys of the procedures that it calls, at any depth.
-	Callees []string
+	// Slight is set if it is too small to be worth a device, unless its data is there already.
+	Slight bool
+	// Data is what a device needs copies of, and Values the scalars that it only reads.
+	Data   []Datum
+	Values []Key
 }
 
 // Reduction is one variable of a reduction clause.

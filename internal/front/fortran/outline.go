@@ -1,0 +1,240 @@
+package fortran
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"heddle/internal/front/fortran/syntax"
+	"heddle/internal/ir"
+	"heddle/internal/outline"
+	"heddle/internal/toolchain"
+)
+
+// Outliner describes a file for the back ends that add directives to it.
+type Outliner struct {
+	*File
+	unit    toolchain.Unit
+	outline outline.File
+	margins margins
+	// named are the variables that kernels have in their data clauses, by procedure.
+	named   map[*syntax.Unit]map[outline.Key]outline.Variable
+	kernels map[syntax.Stmt]*outline.Kernel
+	jumps   map[*syntax.Unit]*jumps
+}
+
+// NewOutliner returns one for the file of a unit.
+func NewOutliner(f *File, unit toolchain.Unit) (*Outliner, error) {
+	text, err := unit.Source()
+	return &Outliner{
+		File: f, unit: unit, margins: newMargins(f, text),
+		outline: outline.File{Name: f.Name, Text: text, Fixed: f.Dialect.Fixed, Width: f.Dialect.Width, HasMain: f.HasMain()},
+		named:   map[*syntax.Unit]map[outline.Key]outline.Variable{}, kernels: map[syntax.Stmt]*outline.Kernel{}, jumps: map[*syntax.Unit]*jumps{},
+	}, err
+}
+
+// Add makes a kernel of the statement at a site.
+func (o *Outliner) Add(site *ir.Site, k *outline.Kernel) { o.kernels[o.PlaceOf(site).Stmt] = k }
+
+// Outline returns the outline, with the kernels that were added. With grows set, the compiler
+// will put on the stack the large arrays that it now keeps in static memory.
+func (o *Outliner) Outline(grows bool) (*outline.File, error) {
+	file := o.outline
+	for _, line := range slices.Backward(o.Lines) {
+		if o.obeys(line) && !strings.HasPrefix(line.Text, "threadprivate") {
+			file.Directed = line.Pos.Line
+		}
+	}
+	for _, s := range o.units {
+		if s.unit.Kind != syntax.Module && s.unit.Kind != syntax.BlockData {
+			file.Procedures = append(file.Procedures, o.procedure(s, grows))
+		}
+	}
+	if !o.Dialect.Preprocessed {
+		return &file, nil
+	}
+	return &file, o.pin(&file)
+}
+
+// obeys reports whether a line is a directive that the compiler does not take for a comment.
+func (f *File) obeys(line *syntax.Line) bool {
+	return line.Sentinel == "omp" && f.Dialect.OpenMP || line.Sentinel == "acc" && f.Dialect.OpenACC
+}
+
+// FirstDirective returns the first line that has one of the sentinels, or nil.
+func (f *File) FirstDirective(sentinels ...string) *syntax.Line {
+	for _, line := range f.Lines {
+		if slices.Contains(sentinels, line.Sentinel) {
+			return line
+		}
+	}
+	return nil
+}
+
+// inScope runs f as if it stood in a scope. If it fails, inScope returns the reason.
+func (l *lowerer) inScope(s *scope, f func()) *ir.Obstacle {
+	l.frame = frame{scope: s, line: s.unit.First, stack: []*syntax.Unit{s.unit}}
+	l.commons, l.budget = map[string]string{}, mostInlinedInLoop
+	return l.try(f)
+}
+
+// key returns what names a scope in every file.
+func (s *scope) key() string {
+	switch {
+	case !s.isUnit():
+		return fmt.Sprintf("%s/%p", s.host.key(), s.Spec)
+	case s.unit.Kind == syntax.Program:
+		return "(program)"
+	case s.host != nil && !s.host.foreign:
+		return s.host.key() + "/" + s.unit.Name
+	}
+	return s.unit.Name
+}
+
+func (s *symbol) key() outline.Key { return outline.Key(s.scope.key() + ":" + s.name) }
+
+// procedureScope returns the scope of the unit that a scope is, or is a construct in.
+func (s *scope) procedureScope() *scope {
+	for !s.isUnit() {
+		s = s.host
+	}
+	return s
+}
+
+// unclear reports whether some of the names in a scope may have declarations that were not read.
+func (s *scope) unclear() bool {
+	return s != nil && (s.Unread != nil || s.unit.HasEntry || s.foreign || s.host.unclear())
+}
+
+func (o *Outliner) procedure(s *scope, grows bool) *outline.Procedure {
+	u := s.unit
+	p := &outline.Procedure{Name: u.Name, Variables: o.holdable(s)}
+	maps.Copy(p.Variables, o.named[u])
+	if !s.unclear() {
+		p.Key = s.key()
+	}
+	for _, name := range u.Params {
+		p.Params = append(p.Params, outline.Key(s.key()+":"+name))
+	}
+	if len(u.Body) > 0 {
+		first := u.Body[0].Head()
+		if line := append(slices.Clip(first.Directives), first.Line)[0]; o.margins.before(line) {
+			p.Declarations = line.Pos.Line
+		}
+	}
+	if grows && p.Key != "" {
+		p.Large = o.large(s)
+	}
+	w := &walker{Outliner: o, procedure: p, top: s}
+	p.Steps = append([]*outline.Step{w.entry(s)}, w.steps(s, u.Body, !u.Has(syntax.Pure))...)
+	return p
+}
+
+// largestOnStack is the size of array from which gfortran uses static memory, unless the procedure may be reentered.
+const largestOnStack = 64 << 10
+
+func (o *Outliner) large(s *scope) (list []outline.Large) {
+	u := s.unit
+	if strings.Contains(u.First.Text, "recursive") {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Entities)) {
+		if sym := s.own(name); sym != nil && sym.isLocal() && !sym.entity.Has(syntax.Allocatable|syntax.Pointer) {
+			if t, bytes := o.lowerer.storageOf(sym); bytes > largestOnStack {
+				list = append(list, outline.Large{Name: name, Line: u.First.Pos.Line, Savable: !u.Has(syntax.Pure) && !o.lowerer.startsDefined(t)})
+			}
+		}
+	}
+	return list
+}
+
+// steps outlines a list of statements. Directives may stand among them only if open is set.
+func (w *walker) steps(in *scope, list []syntax.Stmt, open bool) (steps []*outline.Step) {
+	for _, s := range list {
+		if own := w.scopes[s]; own != nil {
+			in = own
+		}
+		if head, ok := s.(*syntax.Assign); ok && w.lowerer.formula(w.lowerer.find(in, rootName(head.To))) == head {
+			continue
+		}
+		h := s.Head()
+		step := &outline.Step{
+			First: h.Pos.Line, Last: h.Last.EndLine, Open: open && w.isOpen(s), Jumps: w.jumpsIn(in.unit).cross(s),
+			Uses: map[outline.Key]outline.Use{}, Kernel: w.kernels[s],
+		}
+		steps = append(steps, step)
+		if !w.head(step, in, s) {
+			continue
+		}
+		loop, repeats := s.(*syntax.Do)
+		step.Repeats, step.Retests = repeats, repeats && loop.While != nil
+		for _, body := range syntax.Bodies(s) { // the action of an if statement has no line of its own
+			step.Bodies = append(step.Bodies, w.steps(in, body, open && h.Last != h.Line))
+		}
+	}
+	return steps
+}
+
+// isOpen reports whether lines can be added just before and just after a statement.
+func (o *Outliner) isOpen(s syntax.Stmt) bool {
+	h := s.Head()
+	if _, empty := s.(*syntax.Continue); empty || h.SharesEnd || slices.ContainsFunc(h.Directives, o.obeys) {
+		return false
+	}
+	first, endsLoop := o.terminals[h.Last.Index]
+	return (!endsLoop || first >= h.Index) && o.margins.before(h.Line) && o.margins.after(h.Last)
+}
+
+// jumps counts the ways to each label of a procedure.
+type jumps struct {
+	to map[int]int
+	// anywhere is set if some jump may go to any label.
+	anywhere bool
+}
+
+func countJumps(list []syntax.Stmt) *jumps {
+	j := &jumps{to: map[int]int{}}
+	for s := range syntax.Walk(list) {
+		switch s := s.(type) {
+		case *syntax.Jump:
+			if s.Keyword == "goto" {
+				j.to[s.Target]++
+			}
+		case *syntax.Other:
+			j.anywhere = j.anywhere || s.Jumps
+		}
+	}
+	return j
+}
+
+func (o *Outliner) jumpsIn(u *syntax.Unit) *jumps {
+	if o.jumps[u] == nil {
+		o.jumps[u] = countJumps(u.Body)
+	}
+	return o.jumps[u]
+}
+
+// cross reports whether control may enter a statement by a label, or leave it other than at its end.
+func (j *jumps) cross(s syntax.Stmt) bool {
+	own := countJumps([]syntax.Stmt{s})
+	for inner := range syntax.Walk([]syntax.Stmt{s}) {
+		label := inner.Head().Label
+		if label != 0 && (j.anywhere || j.to[label] > own.to[label] || inner == s && j.to[label] > 0) {
+			return true
+		}
+		delete(own.to, label)
+	}
+	return own.anywhere || len(own.to) > 0 || leaves(s, nil, false)
+}
+
+// leaves reports whether a statement has a return, or an exit or cycle of a construct other than those given and its own.
+func leaves(s syntax.Stmt, constructs []string, inLoop bool) bool {
+	if jump, ok := s.(*syntax.Jump); ok {
+		return jump.Keyword == "return" || jump.Keyword != "goto" && (jump.Construct == "" && !inLoop || jump.Construct != "" && !slices.Contains(constructs, jump.Construct))
+	}
+	_, isLoop := s.(*syntax.Do)
+	return slices.ContainsFunc(slices.Concat(syntax.Bodies(s)...), func(inner syntax.Stmt) bool {
+		return leaves(inner, append(slices.Clip(constructs), s.Head().Name), inLoop || isLoop)
+	})
+}
