@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"heddle/internal/backend/directive"
 	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
 	"heddle/internal/plan"
@@ -15,7 +16,8 @@ import (
 
 // addOptions declares the options that every command takes.
 func addOptions(flags *pflag.FlagSet, options *driver.Options) {
-	flags.Var(backend{newChoice("openmp", string(remote.CUDA), string(remote.OpenCL), string(remote.MPI)), &options.Remote}, "backend", "where parallel loops run")
+	backends := newChoice("openmp", string(remote.CUDA), string(remote.OpenCL), string(remote.MPI), string(directive.OpenACC), string(directive.Target))
+	flags.Var(backend{backends, options}, "backend", "where parallel loops run")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
@@ -45,12 +47,15 @@ func (c *choice) Set(value string) error {
 // backend is a choice of which all but the first have devices or ranks.
 type backend struct {
 	*choice
-	remote *remote.Backend
+	options *driver.Options
 }
 
 func (b backend) Set(value string) error {
-	if *b.remote = remote.Backend(value); value == b.allowed[0] {
-		*b.remote = ""
+	b.options.Remote, b.options.Offload = "", ""
+	if directive.Backend(value).Offloads() {
+		b.options.Offload = directive.Backend(value)
+	} else if value != b.allowed[0] {
+		b.options.Remote = remote.Backend(value)
 	}
 	return b.choice.Set(value)
 }

@@ -27,7 +27,7 @@ func newParallelize() *cobra.Command {
 	var to destination
 	cmd := &cobra.Command{
 		Use:                   "parallelize [OPTIONS] FILE... [-o OUT | --in-place | --diff] [-- FLAGS]",
-		Short:                 "Write the parallel source, to be built with -fopenmp",
+		Short:                 "Write the parallel source, to be built with -fopenmp or -fopenacc",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, err := parseInputs(cmd, args)

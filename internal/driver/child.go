@@ -81,6 +81,7 @@ func Analyze(ctx context.Context, goal Goal, options Options, units, others []to
 		})
 	}
 	running.Wait()
+	addDirectives(options, outcomes)
 	return outcomes
 }
 

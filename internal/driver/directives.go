@@ -1,7 +1,7 @@
 package driver
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,7 +54,7 @@ type directiveJob struct {
 func (j *job) runDirectives(backend directive.Backend) (Result, error) {
 	given := j.Unit
 	// The program is read as it will be built.
-	j.asWritten, j.Others = true, slices.Clone(j.Others)
+	j.Others = slices.Clone(j.Others)
 	j.Unit.Flags = append(slices.Clip(j.Unit.Flags), backend.Flag())
 	for n := range j.Others {
 		j.Others[n].Flags = append(slices.Clip(j.Others[n].Flags), backend.Flag())
@@ -77,12 +77,11 @@ func (j *job) runDirectives(backend directive.Backend) (Result, error) {
 	if j.Goal == Explain {
 		result.Loops = j.loops()
 	}
-	if !given.Command("").Has(backend.Flag()) {
-		result.Dormant, err = fortran.FirstDormant(given, backend.Sentinel())
+	if result.Woken, err = d.file.FirstWoken(given); err != nil {
+		return Result{}, err
 	}
-	var outlineErr error
-	result.Outline, outlineErr = d.outliner.Outline(!given.Command("").Has("-fopenmp", "-fopenacc", "-frecursive"))
-	return result, errors.Join(err, outlineErr)
+	result.Outline, err = d.outliner.Outline(!given.Command("").Has("-fopenmp", "-fopenacc", "-frecursive"))
+	return result, err
 }
 
 // visit tries each nest in some statements. The parent may yet refuse a kernel for a device, so those within it are tried too.
@@ -147,7 +146,8 @@ func (d *directiveJob) keepsBits(r *candidate) *ir.Obstacle {
 }
 
 // addDirectives completes the outcomes that have outlines.
-func addDirectives(backend directive.Backend, outcomes []Outcome) {
+func addDirectives(options Options, outcomes []Outcome) {
+	backend := cmp.Or(options.Offload, directive.OpenMP)
 	var files []*outline.File
 	var results []*Result
 	for n := range outcomes {
@@ -158,8 +158,8 @@ func addDirectives(backend directive.Backend, outcomes []Outcome) {
 	for n, written := range directive.Write(backend, files) {
 		r := results[n]
 		r.Text, r.Notes = written.Output, written.Notes
-		if written.Flagged && r.Dormant.Line > 0 {
-			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s, which the output needs, also wakes this line and any like it", r.Dormant, backend.Flag()))
+		if written.Flagged && r.Woken.Line > 0 {
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: %s, which the output needs, also wakes this line and any like it", r.Woken, backend.Flag()))
 		}
 		for _, decision := range written.Decisions {
 			explainDecision(r.Loops, decision)

@@ -66,18 +66,27 @@ func (j *job) library() *fortran.Library {
 func (*fortranJob) find(string) *ir.Func { return nil }
 
 func (j *fortranJob) fit(r *candidate) *ir.Obstacle {
-	callsLibrary := false
 	for e := range ir.Exprs(r.model.Body) {
 		if call, ok := e.(*ir.Intrinsic); ok {
 			if what, unmatched := strings.CutPrefix(call.Name, ir.Unmatched); unmatched {
 				return &ir.Obstacle{Code: "inexact", Message: "a kernel could not give the compiler's own bits for " + what}
 			}
-			errno, _ := effects.Pure(call.Name)
-			callsLibrary = callsLibrary || errno != 0 && !strings.HasPrefix(call.Name, "sqrt")
 		}
 	}
 	if obstacle := bind.Refuses(j.file, r.nest.Site, r.form.Body, r.form.Results); obstacle != nil {
 		return obstacle
+	}
+	return j.usesVectorCalls(r)
+}
+
+// usesVectorCalls stops a nest whose last bits depend on how the compiler vectorizes it.
+func (j *fortranJob) usesVectorCalls(r *candidate) *ir.Obstacle {
+	callsLibrary := false
+	for e := range ir.Exprs(r.model.Body) {
+		if call, ok := e.(*ir.Intrinsic); ok {
+			errno, _ := effects.Pure(call.Name)
+			callsLibrary = callsLibrary || errno != 0 && !strings.HasPrefix(call.Name, "sqrt")
+		}
 	}
 	if d := j.file.Dialect; callsLibrary && d.Vectorizes && !d.Eagerly {
 		lines, _ := j.vectorCalls() // explain may lack the module files
@@ -100,9 +109,6 @@ func (r *candidate) covers(at source.Pos) bool {
 }
 
 func (j *fortranJob) write(result *Result) (err error) {
-	if j.Goal == Parallelize {
-		return j.writeDirectives(result)
-	}
 	output, _ := j.Unit.ModuleDirs()
 	if err := j.file.WriteSummaries(output); err != nil {
 		return err

@@ -16,8 +16,8 @@ import (
 
 // Prepare finds what the back end needs on this machine, and makes sure that it suits the sources.
 func (o *Options) Prepare(ctx context.Context, goal Goal, units []toolchain.Unit) error {
-	if o.Remote != remote.MPI {
-		return nil
+	if err := o.checkDirectives(goal, units); err != nil || o.Remote != remote.MPI {
+		return err
 	}
 	mpi, err := toolchain.FindMPI(ctx)
 	if err != nil && goal != Explain {

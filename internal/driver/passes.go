@@ -105,6 +105,9 @@ func Run(req Request) (Result, error) {
 	if !openmp.Supports(j.target) && j.target.Unsupported == "" {
 		j.target.Unsupported = "a target other than 64-bit Linux on x86 or Arm"
 	}
+	if backend := j.Options.directives(j.Goal, j.Unit); backend != "" {
+		return j.runDirectives(backend)
+	}
 	if req.Unit.Fortran == "" {
 		err = j.readC(req.Unit)
 	} else {
@@ -160,6 +163,16 @@ func (j *job) function(fn *ir.Func) {
 	if !ir.Has[*ir.Nest](fn.Body) {
 		return
 	}
+	whole, live := j.survey(fn)
+	backends := []remote.Backend{""}
+	if j.Options.Remote != "" {
+		backends = append(backends, j.Options.Remote)
+	}
+	j.visit(whole, whole.fn.Body, live, backends)
+}
+
+// survey returns what all the candidates in a function share, and what is live after each nest.
+func (j *job) survey(fn *ir.Func) (candidate, map[*ir.Site]ir.VarSet) {
 	split := *fn
 	split.Body, fn = normalize.SplitAggregates(fn.Body), &split
 	live := map[*ir.Site]ir.VarSet{}
@@ -175,11 +188,7 @@ func (j *job) function(fn *ir.Func) {
 	if j.Goal == Explain {
 		j.audit(fn, live)
 	}
-	backends := []remote.Backend{""}
-	if j.Options.Remote != "" {
-		backends = append(backends, j.Options.Remote)
-	}
-	j.visit(candidate{fn: fn, known: normalize.Constants(fn)}, fn.Body, live, backends)
+	return candidate{fn: fn, known: normalize.Constants(fn)}, live
 }
 
 // visit tries each nest in the statements that is still in live, for each of the back ends, of which "" is threads.
@@ -253,7 +262,7 @@ func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	}
 	facts := model.Facts{
 		StrictAliasing: j.target.StrictAliasing && !j.unaliased, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,
-		Unaliased: j.unaliased, InBounds: r.nest.Site.InBounds,
+		Unaliased: j.unaliased, InBounds: r.nest.Site.InBounds, AsWritten: j.Options.directives(j.Goal, j.Unit) != "",
 	}
 	for {
 		var obstacle *ir.Obstacle

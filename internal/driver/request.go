@@ -1,9 +1,12 @@
 package driver
 
 import (
+	"heddle/internal/backend/directive"
 	"heddle/internal/backend/remote"
+	"heddle/internal/outline"
 	"heddle/internal/plan"
 	"heddle/internal/report"
+	"heddle/internal/source"
 	"heddle/internal/toolchain"
 )
 
@@ -22,6 +25,8 @@ type Options struct {
 	plan.Options
 	// Remote is set for a back end with devices or ranks.
 	Remote remote.Backend
+	// Offload is set for one that adds directives for a device.
+	Offload directive.Backend
 	// MPILibrary is set by Prepare.
 	MPILibrary string
 	// Sources are directories whose files may define functions that loops call.
@@ -46,4 +51,8 @@ type Result struct {
 	// Unreadable names the place and cause where heddle could not read
 	// part of a file that the compiler accepts, one line each.
 	Unreadable []string
+
+	// Outline is set for a file that is to get directives, and Woken if their flag also wakes a line of the user's.
+	Outline *outline.File
+	Woken   source.Pos
 }

@@ -83,7 +83,7 @@ type Facts struct {
 	Watched bool
 	// Dead holds the aggregates that no pointer from outside reaches, and that nothing reads afterwards.
 	Dead ir.VarSet
-	// AsWritten is set if the user's own statements will run, so that no element can move to a scalar.
+	// AsWritten is set if the user's own statements will run, so that no loop can change its shape, and no element move to a scalar.
 	AsWritten bool
 }
 
@@ -112,7 +112,9 @@ func Build(body []ir.Stmt, solver *isl.Solver, facts Facts) (*Model, error) {
 	if h.err != nil {
 		return nil, h.err
 	}
-	m.reshape()
+	if !facts.AsWritten {
+		m.reshape()
+	}
 	if obstacle := m.findArrays(); obstacle != nil {
 		return nil, obstacle
 	}

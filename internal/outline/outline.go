@@ -29,6 +29,8 @@ type Procedure struct {
 	// Key is the same in every file, and "" if not all of it could be read. Name is what the user calls it.
 	Key, Name string
 	Params    []Key
+	// Hidden is set if no other file can call it.
+	Hidden bool
 	// Declarations is the line before which a declaration can be added, or 0.
 	Declarations int
 	// HostOnly says why a kernel on a device cannot call it, if none can.

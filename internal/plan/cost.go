@@ -98,6 +98,11 @@ func work(list ...ir.Stmt) ir.Expr {
 	return estimate(list, ir.Bindings{}, func(e ir.Expr) bool { return !ir.Risky(e) && !changed.UsedIn(e) })
 }
 
+// SharedWork returns an estimate of the statements from what is known just before them, and the least from which threads gain.
+func SharedWork(list []ir.Stmt) (estimate ir.Expr, least float64) {
+	return work(list...), leastSharedWork
+}
+
 // regionWork estimates one typical run of statements in the scope from what is known before the region.
 func (p *planner) regionWork(s *model.Scope, list []ir.Stmt) ir.Expr {
 	middle := ir.Bindings{}

@@ -50,6 +50,18 @@ func (u Unit) checkFortran() error {
 	return err
 }
 
+var macroDefinition = regexp.MustCompile(`(?m)^#define (\w+)(.*)$`)
+
+// Macros returns those with which the preprocessor starts on a Fortran unit, and their values.
+func (u Unit) Macros() (map[string]string, error) {
+	text, err := u.run(nil, u.Flags, []string{"-w", "-cpp", "-E", "-dM", "-x", u.Fortran, os.DevNull})
+	macros := map[string]string{}
+	for _, m := range macroDefinition.FindAllStringSubmatch(string(text), -1) {
+		macros[m[1]] = strings.TrimSpace(m[2])
+	}
+	return macros, err
+}
+
 var assemblyNote = regexp.MustCompile(`(?m)^\s*(?:\.file (\d+) (".*")$|\.loc (\d+) (\d+)|(?:call|bl)\s+\*?_ZGV)`)
 
 // VectorCalls returns the lines for which the compiler calls vector forms of exp and its like, whose last bits differ.

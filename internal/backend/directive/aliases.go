@@ -19,13 +19,21 @@ type aliases struct {
 }
 
 func (g *program) findAliases() *aliases {
-	a := &aliases{origins: map[outline.Key][]outline.Key{}, others: map[outline.Key][]outline.Key{}, strided: map[outline.Key]bool{}, lent: map[outline.Key]bool{}, changed: g.Offloads()}
+	a := &aliases{
+		origins: map[outline.Key][]outline.Key{}, others: map[outline.Key][]outline.Key{},
+		strided: map[outline.Key]bool{}, lent: map[outline.Key]bool{}, changed: g.Offloads(),
+	}
+	for p := range g.withUnseenCallers() {
+		for _, param := range p.Params {
+			a.strided[param] = p.Variables[param].AssumedShape
+		}
+	}
 	for a.changed {
 		a.changed = false
 		for _, p := range g.all {
 			for s := range walk(p.Steps) {
 				for _, call := range s.Calls {
-					if callee := g.byKey[call.Callee]; callee != nil {
+					if callee := g.byKey[call.Callee]; callee != nil && !call.Blind {
 						a.bind(call.Args, callee)
 					}
 				}
@@ -42,14 +50,36 @@ func (g *program) findAliases() *aliases {
 	return a
 }
 
+// withUnseenCallers returns the procedures that may be given arguments of which the outlines say nothing.
+func (g *program) withUnseenCallers() map[*procedure]bool {
+	whole := slices.ContainsFunc(g.files, func(file *outline.File) bool { return file.HasMain })
+	seen, blind := map[*procedure]bool{}, map[*procedure]bool{}
+	for _, p := range g.all {
+		for s := range walk(p.Steps) {
+			for _, call := range s.Calls {
+				callee := g.byKey[call.Callee]
+				seen[callee], blind[callee] = true, blind[callee] || call.Blind
+			}
+		}
+	}
+	unseen := map[*procedure]bool{}
+	for _, p := range g.all {
+		if !seen[p] || blind[p] || !whole && !p.Hidden {
+			unseen[p] = true
+		}
+	}
+	return unseen
+}
+
 func (a *aliases) bind(args []outline.Arg, callee *procedure) {
+	args = slices.DeleteFunc(slices.Clone(args), func(arg outline.Arg) bool { return arg.Param >= len(callee.Params) })
 	for _, arg := range args {
 		param := callee.Params[arg.Param]
 		if (arg.Strided || a.strided[arg.Key]) && callee.Variables[param].AssumedShape && !a.strided[param] {
 			a.strided[param], a.changed = true, true
 		}
 		for _, origin := range append(slices.Clip(a.origins[arg.Key]), arg.Key) {
-			if !slices.Contains(a.origins[param], origin) {
+			if origin != "" && !slices.Contains(a.origins[param], origin) {
 				a.origins[param], a.changed = append(a.origins[param], origin), true
 				a.link(param, origin)
 			}

@@ -90,6 +90,9 @@ func (p *procedure) own(s *outline.Step) effects {
 			e[key] |= outline.DeviceWrites
 		}
 	}
+	for _, key := range s.Kernel.Values {
+		e[key] |= outline.HostReads
+	}
 	// The host may work out the bounds of the outer loops.
 	for key, use := range s.Uses {
 		if !s.Kernel.Statement {
@@ -102,7 +105,7 @@ func (p *procedure) own(s *outline.Step) effects {
 // call adds the effects of a call, in the caller's terms.
 func (g *program) call(e effects, call outline.Call) {
 	callee := g.byKey[call.Callee]
-	if callee == nil || callee.planning { // unread, or recursive
+	if callee == nil || call.Blind || callee.planning { // the last is recursion
 		e[outline.AnyShared] = outline.Unknown
 		for _, arg := range call.Args {
 			e[arg.Key] |= outline.Unknown
@@ -116,7 +119,7 @@ func (g *program) call(e effects, call outline.Call) {
 		}
 		for _, arg := range call.Args {
 			switch {
-			case arg.Param != param:
+			case arg.Param != param || arg.Key == "":
 			case arg.Whole:
 				e[arg.Key+key[len(key.Root()):]] |= use
 			case use.Has(outline.OnDevice):

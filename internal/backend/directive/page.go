@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"heddle/internal/ir"
 	"heddle/internal/outline"
 	"heddle/internal/source"
 )
@@ -42,6 +43,14 @@ type addition struct {
 
 func newPage(file *outline.File, backend Backend) *page {
 	return &page{File: file, backend: backend, lines: slices.Collect(bytes.Lines(bytes.TrimPrefix(file.Text, []byte(byteOrderMark))))}
+}
+
+// refused records what stops a kernel. Whatever the user can mend is also told, once.
+func (p *page) refused(s *outline.Step, obstacle *ir.Obstacle) {
+	if obstacle.Help != "" && !slices.ContainsFunc(p.Decisions, func(d Decision) bool { return d.Obstacle != nil && d.Obstacle.Message == obstacle.Message }) {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s:%d: left as it is: %s; %s", p.Name, s.First, obstacle.Message, obstacle.Help))
+	}
+	p.Decisions = append(p.Decisions, Decision{First: s.First, Last: s.Last, Obstacle: obstacle})
 }
 
 func (p *page) before(s *outline.Step, directives ...string) {
@@ -109,7 +118,7 @@ func (p *page) finish(flagged bool) Result {
 	if !flagged {
 		return p.Result
 	}
-	p.Notes = p.warnings
+	p.Flagged, p.Notes = true, append(p.Notes, p.warnings...)
 	var pins []addition
 	if len(p.Pins) > 0 {
 		pins = []addition{{1, slices.Concat([]string{"#ifdef " + p.backend.Macro()}, p.Pins, []string{"#endif"})}}

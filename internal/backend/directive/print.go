@@ -81,7 +81,7 @@ func (p *procedure) declare() {
 		p.page.directive(p.Declarations, p.Declarations, p.dialect().routine)
 	}
 	for _, array := range p.Large {
-		if array.Savable && !p.called && p.Declarations > 0 {
+		if array.Savable && !p.called && p.Declarations > 0 && p.program.byKey[p.Key] == p && p.program.directed() == nil {
 			p.page.saves = append(p.page.saves, p.page.statement(p.Declarations, "save "+array.Name))
 		} else {
 			p.page.warnings = append(p.page.warnings, fmt.Sprintf("%s:%d: %s moves the large array '%s' to the stack, which may need a higher limit",
@@ -119,6 +119,11 @@ func (p *procedure) kernel(s *outline.Step) {
 	for _, d := range k.Data {
 		mappings = append(mappings, mapping{d.Key, true, p.use(s, d.Key).Has(outline.DeviceWrites)})
 	}
+	if k.Statement && p.program.Backend == OpenACC { // `kernels` would copy scalars back too, even to constants
+		for _, key := range k.Values {
+			mappings = append(mappings, mapping{Key: key, in: true})
+		}
+	}
 	// gfortran 12 crashes on a component in the clauses of a kernel.
 	var outside []mapping
 	if slices.ContainsFunc(mappings, func(m mapping) bool { return m.Key != m.Root() }) {
@@ -136,16 +141,16 @@ func (p *procedure) kernel(s *outline.Step) {
 			ends = append(ends, "end "+construct)
 		}
 	}
-	directive := constructs[0] + k.clauses()
+	directive := constructs[0] + clausesOf(k)
 	p.page.before(s, directive+p.dataClauses(mappings))
 	p.page.before(s, constructs[1:]...)
 	slices.Reverse(ends)
 	p.page.after(s, ends...)
-	p.page.Decisions = append(p.page.Decisions, Decision{Kernel: k, Line: s.First, Directive: "!$" + p.program.Sentinel() + " " + directive})
+	p.page.Decisions = append(p.page.Decisions, Decision{First: s.First, Last: s.Last, Directive: "!$" + p.program.Sentinel() + " " + directive})
 }
 
-// clauses returns all but the data clauses.
-func (k *outline.Kernel) clauses() (text string) {
+// clausesOf returns all but the data clauses.
+func clausesOf(k *outline.Kernel) (text string) {
 	if !k.Statement && len(k.Loops) > 1 {
 		text = fmt.Sprintf(" collapse(%d)", len(k.Loops))
 	}

@@ -3,6 +3,7 @@ package directive
 import (
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 
 	"heddle/internal/ir"
@@ -15,14 +16,16 @@ type Result struct {
 	Output    []byte
 	Decisions []Decision
 	Notes     []string
+	// Flagged is set if the program needs the back end's flag.
+	Flagged bool
 }
 
 // Decision is what becomes of a kernel: it gets the Directive, or else an Obstacle stops it.
 type Decision struct {
-	*outline.Kernel
-	Line      int
-	Directive string
-	Obstacle  *ir.Obstacle
+	// First and Last are its lines.
+	First, Last int
+	Directive   string
+	Obstacle    *ir.Obstacle
 }
 
 // program is all the files of one command.
@@ -85,7 +88,7 @@ func (g *program) add(source *outline.Procedure, page *page) {
 		effects: map[*outline.Step]effects{}, uses: map[stepKey]outline.Use{}, regions: map[*outline.Step][]region{}, updates: map[*outline.Step]*updates{},
 	}
 	g.all = append(g.all, p)
-	if _, twice := g.byKey[p.Key]; twice { // nobody can tell which one a call means
+	if _, twice := g.byKey[p.Key]; twice || p.Key == "" { // nobody can tell which one a call means
 		g.byKey[p.Key] = nil
 	} else {
 		g.byKey[p.Key] = p
@@ -110,12 +113,34 @@ func walk(list []*outline.Step) iter.Seq[*outline.Step] {
 
 // chooseKernels takes the outermost kernels that the whole program allows.
 func (g *program) chooseKernels() {
+	busy := map[outline.Key]bool{} // the variables that a device has anyway
 	for _, p := range g.all {
 		p.outermost(p.Steps, func(s *outline.Step) bool {
-			if p.refusal(s.Kernel) != nil {
+			if p.refusal(s) != nil {
 				return false
 			}
-			for _, key := range s.Kernel.Callees {
+			for _, d := range s.Kernel.Data {
+				for _, key := range g.aliases.names(d.Key) {
+					busy[key] = busy[key] || !s.Kernel.Slight
+				}
+			}
+			return true
+		})
+	}
+	refusal := func(p *procedure, s *outline.Step) *ir.Obstacle {
+		if s.Kernel.Slight && !slices.ContainsFunc(s.Kernel.Data, func(d outline.Datum) bool {
+			return slices.ContainsFunc(g.aliases.names(d.Key), func(key outline.Key) bool { return busy[key] })
+		}) {
+			return refuse("too-small", "", "it does too little work to gain from a device")
+		}
+		return p.refusal(s)
+	}
+	for _, p := range g.all {
+		p.outermost(p.Steps, func(s *outline.Step) bool {
+			if refusal(p, s) != nil {
+				return false
+			}
+			for _, key := range g.callees(s) {
 				if callee := g.byKey[key]; callee != nil {
 					callee.called = true
 				}
@@ -125,16 +150,42 @@ func (g *program) chooseKernels() {
 	}
 	for _, p := range g.all {
 		p.outermost(p.Steps, func(s *outline.Step) bool {
-			obstacle := p.refusal(s.Kernel)
+			obstacle := refusal(p, s)
 			if obstacle == nil && p.called && g.Offloads() {
-				obstacle = &ir.Obstacle{Code: "device-routine", Message: fmt.Sprintf("a kernel calls '%s', so it runs on the device already", p.Name)}
+				obstacle = refuse("device-routine", "", "a kernel calls '%s', so it runs on the device already", p.Name)
 			}
 			if p.kernels[s] = obstacle == nil; obstacle != nil {
-				p.page.Decisions = append(p.page.Decisions, Decision{Kernel: s.Kernel, Line: s.First, Obstacle: obstacle})
+				p.page.refused(s, obstacle)
 			}
 			return obstacle == nil
 		})
 	}
+}
+
+// callees returns the keys of the procedures that a step may call, at any depth.
+func (g *program) callees(s *outline.Step) (keys []string) {
+	for pending := []*outline.Step{s}; len(pending) > 0; pending = pending[1:] {
+		pending = append(pending, slices.Concat(pending[0].Bodies...)...)
+		for _, call := range pending[0].Calls {
+			if slices.Contains(keys, call.Callee) {
+				continue
+			}
+			if keys = append(keys, call.Callee); g.byKey[call.Callee] != nil {
+				pending = append(pending, g.byKey[call.Callee].Steps...)
+			}
+		}
+	}
+	return keys
+}
+
+// directed returns a file that has directives of the user's, or nil.
+func (g *program) directed() *outline.File {
+	for _, file := range g.files {
+		if file.Directed > 0 {
+			return file
+		}
+	}
+	return nil
 }
 
 // outermost offers each kernel to take, but for those within one that it took.
@@ -146,35 +197,39 @@ func (p *procedure) outermost(list []*outline.Step, take func(*outline.Step) boo
 	}
 }
 
-// refusal returns what keeps a kernel off the device that its own file does not show.
-func (p *procedure) refusal(k *outline.Kernel) *ir.Obstacle {
+// refusal returns what stops a kernel that its own file does not show.
+func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 	g := p.program
+	for _, file := range g.files {
+		if file.Unpinned != "" {
+			return refuse("macro", "define it in the source, or build with 'heddle fc'",
+				"the preprocessor cannot check that a later build of %s gives the macro %s the same value", file.Name, file.Unpinned)
+		}
+	}
 	if !g.Offloads() {
 		return nil
 	}
-	refuse := func(code, help, format string, args ...any) *ir.Obstacle {
-		return &ir.Obstacle{Code: code, Message: fmt.Sprintf(format, args...), Help: help}
+	if file := g.directed(); file != nil {
+		return refuse("own-directive", "remove the program's own directives first",
+			"the directive at %s:%d may move data or start threads in ways that heddle does not follow", file.Name, file.Directed)
 	}
-	for _, file := range g.files {
-		if file.Directed > 0 {
-			return refuse("own-directive", "remove the program's own directives first",
-				"the directive at %s:%d may move data or start threads in ways that heddle does not follow", file.Name, file.Directed)
-		}
-	}
-	for _, key := range k.Callees {
+	for _, key := range g.callees(s) {
 		switch callee := g.byKey[key]; {
+		case key == "":
+			return refuse("device-call", "", "heddle cannot tell which procedures it calls, and each needs a directive of its own")
 		case callee == nil:
-			return refuse("device-call", "name its file in the same command", "it calls '%s', which needs a directive of its own", key)
+			return refuse("device-call", "name its file in the same command", "it calls '%s', which needs a directive of its own", path.Base(key))
 		case callee.HostOnly != "":
 			return refuse("device-call", "", "it calls '%s', which %s", callee.Name, callee.HostOnly)
 		case callee.Declarations == 0:
 			return refuse("device-call", "", "it calls '%s', which has no place for a directive", callee.Name)
 		}
 	}
-	for _, d := range k.Data {
+	for _, d := range s.Kernel.Data {
 		switch name := p.Variables[d.Key].Name; {
 		case g.aliases.strided[d.Key]:
-			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous", name), "a caller passes a section with gaps as '%s', which no clause can copy", name)
+			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
+				"a caller may pass a section with gaps as '%s', which no clause can copy", name)
 		case g.aliases.isLent(d.Key):
 			return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
 		}

@@ -57,7 +57,9 @@ func (l *lowerer) hasSeparateParts(t typ) bool {
 	return l.anyPart(t, func(d *derived) bool { return d.Active || slices.ContainsFunc(d.components, component.isSeparate) })
 }
 
-func (c component) isSeparate() bool { return c.Has(syntax.Allocatable | syntax.Pointer | syntax.External) }
+func (c component) isSeparate() bool {
+	return c.Has(syntax.Allocatable | syntax.Pointer | syntax.External)
+}
 
 // unmappable says why no data clause can name a variable, if none can.
 func (l *lowerer) unmappable(sym *symbol) string {

@@ -9,6 +9,7 @@ import (
 	"heddle/internal/front/fortran/syntax"
 	"heddle/internal/ir"
 	"heddle/internal/outline"
+	"heddle/internal/source"
 	"heddle/internal/toolchain"
 )
 
@@ -58,18 +59,26 @@ func (o *Outliner) Outline(grows bool) (*outline.File, error) {
 }
 
 // obeys reports whether a line is a directive that the compiler does not take for a comment.
-func (f *File) obeys(line *syntax.Line) bool {
-	return line.Sentinel == "omp" && f.Dialect.OpenMP || line.Sentinel == "acc" && f.Dialect.OpenACC
+func (s *Source) obeys(line *syntax.Line) bool {
+	return line.Sentinel == "omp" && s.Dialect.OpenMP || line.Sentinel == "acc" && s.Dialect.OpenACC
 }
 
-// FirstDirective returns the first line that has one of the sentinels, or nil.
-func (f *File) FirstDirective(sentinels ...string) *syntax.Line {
+// FirstWoken returns the place of the first line that the compiler obeys, but that it would not under a unit's own flags.
+func (f *File) FirstWoken(given toolchain.Unit) (source.Pos, error) {
+	before, _, err := parse(given)
+	if err != nil {
+		return source.Pos{}, err
+	}
+	known := map[source.Pos]bool{}
+	for _, line := range before.Lines {
+		known[line.Pos] = line.Sentinel == "" || before.obeys(line)
+	}
 	for _, line := range f.Lines {
-		if slices.Contains(sentinels, line.Sentinel) {
-			return line
+		if (line.Sentinel == "" || f.obeys(line)) && !known[line.Pos] {
+			return line.Pos, nil
 		}
 	}
-	return nil
+	return source.Pos{}, nil
 }
 
 // inScope runs f as if it stood in a scope. If it fails, inScope returns the reason.
@@ -102,6 +111,11 @@ func (s *scope) procedureScope() *scope {
 	return s
 }
 
+// bindsAny reports whether a module may let others call its private procedures under other names.
+func (s *scope) bindsAny() bool {
+	return len(s.Generics) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(s.Types)), func(t *syntax.TypeDef) bool { return t.Binds })
+}
+
 // unclear reports whether some of the names in a scope may have declarations that were not read.
 func (s *scope) unclear() bool {
 	return s != nil && (s.Unread != nil || s.unit.HasEntry || s.foreign || s.host.unclear())
@@ -110,6 +124,7 @@ func (s *scope) unclear() bool {
 func (o *Outliner) procedure(s *scope, grows bool) *outline.Procedure {
 	u := s.unit
 	p := &outline.Procedure{Name: u.Name, Variables: o.holdable(s)}
+	p.Hidden = s.host != nil && (!s.host.isModule() || !s.host.exports(u.Name) && !s.host.bindsAny())
 	maps.Copy(p.Variables, o.named[u])
 	if !s.unclear() {
 		p.Key = s.key()

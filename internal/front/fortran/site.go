@@ -111,8 +111,7 @@ func directivesIn(lines []*syntax.Line) (directives []string) {
 // hasOwnDirectives reports whether some lines of a source hold a directive that the compiler obeys, and that does something.
 func hasOwnDirectives(lines []*syntax.Line, of *Source) bool {
 	return slices.ContainsFunc(lines, func(line *syntax.Line) bool {
-		return (line.Sentinel == "omp" && of.Dialect.OpenMP || line.Sentinel == "acc" && of.Dialect.OpenACC) &&
-			!containsAny(line.Text, []string{"declare", "routine", "threadprivate"})
+		return of.obeys(line) && !containsAny(line.Text, []string{"declare", "routine", "threadprivate"})
 	})
 }
 
