@@ -59,6 +59,8 @@ func (w way) backend() string {
 		return backend()
 	case strings.HasPrefix(w.options, onRanks):
 		return "mpi"
+	case w.name == openACC || w.name == ompTarget:
+		return w.name
 	}
 	return "openmp"
 }
@@ -191,6 +193,9 @@ func (b batch) check(program testkit.Program, want testkit.Outcome) (trace testk
 	switch b.way.backend() {
 	case "openmp":
 		return program.Check(want)
+	case openACC, ompTarget:
+		_, err := checkApart(b.t, program, want)
+		return nil, err
 	case "mpi":
 		return program.CheckOn(want, testkit.Job{Ranks: 7, Threads: 1}, testkit.Job{Ranks: 3, Threads: 2}, testkit.Job{Ranks: 2, Threads: 1})
 	}

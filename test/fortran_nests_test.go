@@ -24,7 +24,9 @@ var fortranWays = []way{
 	{"odd-sizes", fixedForm, testkit.CC, testkit.GFortran, ignoreCost + " " + oddSizes, unoptimized},
 	{"parallelize-fixed", fixedForm, testkit.Parallelize, testkit.GFortran, ignoreCost, "-O0"},
 	{"costed", realFortran, testkit.CC, testkit.GFortran, "", native},
+	{openACC, allFortran, testkit.Parallelize, testkit.GFortran, ignoreCost + " --backend=" + openACC, "-O0"},
+	{ompTarget, allFortran, testkit.Parallelize, testkit.GFortran, ignoreCost + " --backend=" + ompTarget, "-O0"},
 }
 
 // TestFortranNests is TestDifferential for Fortran, and takes the same flags.
-func TestFortranNests(t *testing.T) { differ(t, fortranWays, 90, 10) }
+func TestFortranNests(t *testing.T) { differ(t, fortranWays, 110, 10) }

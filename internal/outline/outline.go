@@ -169,8 +169,9 @@ type Kernel struct {
 	// A name may be in both First and Last, which are firstprivate and lastprivate.
 	Private, First, Last, Conditional []string
 	Reductions                        []Reduction
-	// Start is an assignment that gives the counter the value that a loop with no iterations leaves in it.
-	Start string
+	// Recount is the loop's counter and bounds, if the counter is read later. An empty loop then gives it its last
+	// value, since lastprivate leaves none after no iterations.
+	Recount string
 	// Worth is the condition under which threads gain, or "" if they always do.
 	Worth string
 	// Slight is set if it is too small to be worth a device, unless its data is there already.

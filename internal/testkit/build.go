@@ -16,7 +16,7 @@ type Route string
 const (
 	Plain       Route = "plain"       // the compiler alone
 	CC          Route = "cc"          // heddle cc, or heddle fc
-	Parallelize Route = "parallelize" // heddle parallelize, then the compiler with -fopenmp
+	Parallelize Route = "parallelize" // heddle parallelize, then the compiler with -fopenmp or -fopenacc
 )
 
 // Build says how to make a program from one file, whose extension tells C from Fortran.
@@ -74,14 +74,22 @@ func (b Build) Compile(route Route, dir string) (Program, error) {
 		rewritten := path + filepath.Ext(b.Source)
 		_, err = b.heddle(slices.Concat([]string{"parallelize"}, b.Options, []string{b.Source, "-o", rewritten, "--"}, b.Flags)...)
 		if err == nil {
-			include := "-iquote"
-			if b.isFortran() {
-				include = "-I"
-			}
-			_, err = tool("", nil, b.compiler(), args("-fopenmp", include, filepath.Dir(b.Source), rewritten)...)
+			_, err = tool("", nil, b.compiler(), args(append(b.DirectiveFlags(), rewritten)...)...)
 		}
 	}
 	return Program(path), err
+}
+
+// DirectiveFlags returns the further flags with which the output of parallelize is built.
+func (b Build) DirectiveFlags() []string {
+	if !b.isFortran() {
+		return []string{"-fopenmp", "-iquote", filepath.Dir(b.Source)}
+	}
+	flag := "-fopenmp"
+	if slices.Contains(b.Options, "--backend=openacc") {
+		flag = "-fopenacc"
+	}
+	return []string{flag, "-foffload=disable", "-I", filepath.Dir(b.Source)}
 }
 
 // Reference builds the program without heddle and runs it.

@@ -71,11 +71,11 @@ func (p *page) directive(line, like int, text string) {
 }
 
 // statement returns one that goes before a line. Under OpenMP, only a build with the directives sees it.
-func (p *page) statement(line int, text string) addition {
+func (p *page) statement(line, like int, text string) addition {
 	if p.backend == OpenACC {
-		return addition{line, p.layOut("", line, text)}
+		return addition{line, p.layOut("", like, text)}
 	}
-	return addition{line, p.layOut("!$", line, text)}
+	return addition{line, p.layOut("!$", like, text)}
 }
 
 // piece matches the text up to the next place where a line may break.

@@ -82,7 +82,7 @@ func (p *procedure) declare() {
 	}
 	for _, array := range p.Large {
 		if array.Savable && !p.called && p.Declarations > 0 && p.program.byKey[p.Key] == p && p.program.directed() == nil {
-			p.page.saves = append(p.page.saves, p.page.statement(p.Declarations, "save "+array.Name))
+			p.page.saves = append(p.page.saves, p.page.statement(p.Declarations, p.Declarations, "save "+array.Name))
 		} else {
 			p.page.warnings = append(p.page.warnings, fmt.Sprintf("%s:%d: %s moves the large array '%s' to the stack, which may need a higher limit",
 				p.page.Name, array.Line, p.program.Flag(), array.Name))
@@ -90,30 +90,32 @@ func (p *procedure) declare() {
 	}
 }
 
-func (p *procedure) print(list []*outline.Step) {
+// print adds the directives of some steps, within the regions that are open around them.
+func (p *procedure) print(list []*outline.Step, open []region) {
 	ends := map[*outline.Step][]string{}
 	for _, s := range list {
 		for _, r := range p.regions[s] {
-			ends[r.last] = append(ends[r.last], p.openData(s, r.held)...)
+			open, ends[r.last] = append(slices.Clip(open), r), append(ends[r.last], p.openData(s, r.held)...)
 		}
 		u := p.updates[s]
 		if u != nil {
 			p.page.before(s, clause(p.dialect().fetch, p.names(u.before)))
 		}
 		if p.kernels[s] {
-			p.kernel(s)
+			p.kernel(s, open)
 		}
 		for _, body := range p.bodies(s) {
-			p.print(body)
+			p.print(body, open)
 		}
 		if u != nil && len(u.after) > 0 {
 			p.page.after(s, clause(p.dialect().send, p.names(u.after)))
 		}
 		p.page.after(s, ends[s]...)
+		open = slices.DeleteFunc(slices.Clone(open), func(r region) bool { return r.last == s })
 	}
 }
 
-func (p *procedure) kernel(s *outline.Step) {
+func (p *procedure) kernel(s *outline.Step, open []region) {
 	k, constructs := s.Kernel, []string{p.dialect().loop}
 	var mappings []mapping
 	for _, d := range k.Data {
@@ -128,11 +130,10 @@ func (p *procedure) kernel(s *outline.Step) {
 	var outside []mapping
 	if slices.ContainsFunc(mappings, func(m mapping) bool { return m.Key != m.Root() }) {
 		inStructure := func(m mapping) bool { return p.Variables[m.Root()].Parent }
-		outside = slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool { return !inStructure(m) })
+		outside = slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool {
+			return !inStructure(m) || slices.ContainsFunc(open, func(r region) bool { return r.holds(m.Key) })
+		})
 		mappings = slices.DeleteFunc(mappings, inStructure)
-	}
-	if k.Start != "" {
-		p.page.edits = append(p.page.edits, p.page.statement(s.First, k.Start))
 	}
 	ends := p.openData(s, outside)
 	if k.Statement {
@@ -146,6 +147,9 @@ func (p *procedure) kernel(s *outline.Step) {
 	p.page.before(s, constructs[1:]...)
 	slices.Reverse(ends)
 	p.page.after(s, ends...)
+	if k.Recount != "" {
+		p.page.edits = append(p.page.edits, p.page.statement(s.Last+1, s.First, "do "+k.Recount), p.page.statement(s.Last+1, s.First, "end do"))
+	}
 	p.page.Decisions = append(p.page.Decisions, Decision{First: s.First, Last: s.Last, Directive: "!$" + p.program.Sentinel() + " " + directive})
 }
 

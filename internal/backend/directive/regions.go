@@ -13,6 +13,10 @@ type region struct {
 	held []mapping
 }
 
+func (r region) holds(key outline.Key) bool {
+	return slices.ContainsFunc(r.held, func(m mapping) bool { return m.Key == key })
+}
+
 // mapping is a variable in a data clause, and the ways in which it is copied.
 type mapping struct {
 	outline.Key

@@ -43,7 +43,7 @@ func (c *clauses) share() *ir.Obstacle {
 		} else if c.own = append(c.own, x.Whole); !slices.ContainsFunc(counters, func(v *ir.Var) bool { return x.parts[v] }) {
 			obstacle = c.privatize(x)
 		} else if x.kept {
-			if k.Start, k.Last = c.File.Start(c.Site), append(k.Last, x.Name); c.backend.Offloads() || k.Start == "" {
+			if k.Recount = c.File.Control(c.Site); k.Recount == "" {
 				obstacle = keptOnDevice(x)
 			}
 		}

@@ -71,7 +71,7 @@ func Write(backend Backend, files []*outline.File) []Result {
 			p.plan()
 		}
 		p.declare()
-		p.print(p.Steps)
+		p.print(p.Steps, nil)
 	}
 	// A file with no directive may still be one that the others rely on.
 	relied := slices.ContainsFunc(pages, func(p *page) bool { return len(p.edits) > 0 })
@@ -230,6 +230,8 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 		case g.aliases.strided[d.Key]:
 			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
 				"a caller may pass a section with gaps as '%s', which no clause can copy", name)
+		case g.Backend == Target && p.Variables[d.Key].Parent:
+			return refuse("device-data", "", "gfortran allows no map clause on '%s', which has allocatable or pointer components", name)
 		case g.aliases.isLent(d.Key):
 			return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
 		}

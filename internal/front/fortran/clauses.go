@@ -70,14 +70,17 @@ func isEmpty(s syntax.Stmt) bool {
 	return empty
 }
 
-// Start returns the assignment with which a loop starts, or "" if it could not safely be made twice.
-func (o *Outliner) Start(site *ir.Site) string {
-	place := o.PlaceOf(site)
-	index := place.Stmt.(*syntax.Do).Indices[0]
-	if strings.ContainsAny(index.From.Text(), `'"`) {
+// Control returns the counter and bounds of a loop, or "" if they hold a string, which could not be broken over lines.
+func (o *Outliner) Control(site *ir.Site) string {
+	index := o.PlaceOf(site).Stmt.(*syntax.Do).Indices[0]
+	text := index.Name + " = " + index.From.Text() + ", " + index.To.Text()
+	if index.Step != nil {
+		text += ", " + index.Step.Text()
+	}
+	if strings.ContainsAny(text, `'"`) {
 		return ""
 	}
-	return index.Name + " = " + index.From.Text()
+	return text
 }
 
 // mentioned returns the symbols that a site's text names, by those names.

@@ -15,6 +15,8 @@
 #include <string.h>
 
 enum { VERSION = 1, NVPTX = 5, OPENMP = 1 << 2, OPENACC = 1 << 3 };
+enum { MAP_TO = 1, MAP_POINTER = 4, MAP_ALWAYS_POINTER = 0x1d, MAP_ATTACH = 0x50 };
+enum { SPECIAL_KINDS = 0x1c }; /* the bits of a mapping that is no plain array: a pointer, a descriptor or a value */
 enum { POISON = 0xff }; /* NaN, -1, and no valid address */
 
 typedef void kernel(void *);
@@ -43,17 +45,58 @@ static void register_kernel(kernel *code) {
   add(VERSION << 16, image->table, NVPTX, &image->code);
 }
 
-void GOACC_parallel_keyed(int flags, kernel *code, size_t count, void **addresses, size_t *sizes, unsigned short *kinds, ...) {
-  register_kernel(code);
-  __typeof__(GOACC_parallel_keyed) *launch = dlsym(RTLD_NEXT, __func__);
-  launch(flags, code, count, addresses, sizes, kinds, 0);
+/* The standards allow empty arrays, but libgomp stops at two of them. So each is left out, and its pointers keep their values. */
+static void hide_empty(size_t count, void **addresses, size_t *sizes, unsigned short *kinds) {
+  bool empty = false;
+  for (size_t n = 0; n < count; n++) {
+    unsigned char kind = kinds[n];
+    if ((kind & SPECIAL_KINDS) == 0) {
+      empty = sizes[n] == 0;
+      if (empty) addresses[n] = NULL;
+    } else if (empty && (kind == MAP_POINTER || kind == MAP_ALWAYS_POINTER || kind == MAP_ATTACH)) {
+      addresses[n] = kind == MAP_ATTACH ? NULL : addresses[n];
+      kinds[n] ^= kind ^ MAP_TO;
+      sizes[n] = sizeof(void *);
+    }
+  }
 }
 
-void GOMP_target_ext(int device, kernel *code, size_t count, void **addresses, size_t *sizes, unsigned short *kinds,
-                     unsigned flags, void **depend, void **arguments) {
+#define MAPS size_t count, void **addresses, size_t *sizes, unsigned short *kinds
+
+/* Declares libgomp's own version of the function as next. The program's tables may be constant, so it gets copies. */
+#define PREPARE(function)                                  \
+  __typeof__(function) *next = dlsym(RTLD_NEXT, __func__); \
+  size_t own_sizes[count + 1];                             \
+  unsigned short own_kinds[count + 1];                     \
+  sizes = memcpy(own_sizes, sizes, count * sizeof *sizes); \
+  kinds = memcpy(own_kinds, kinds, count * sizeof *kinds); \
+  hide_empty(count, addresses, sizes, kinds)
+
+void GOACC_data_start(int flags, MAPS) {
+  PREPARE(GOACC_data_start);
+  next(flags, count, addresses, sizes, kinds);
+}
+
+void GOACC_update(int flags, MAPS, int queue, int waits, ...) {
+  PREPARE(GOACC_update);
+  next(flags, count, addresses, sizes, kinds, queue, waits);
+}
+
+void GOACC_parallel_keyed(int flags, kernel *code, MAPS, ...) {
+  PREPARE(GOACC_parallel_keyed);
   register_kernel(code);
-  __typeof__(GOMP_target_ext) *launch = dlsym(RTLD_NEXT, __func__);
-  launch(device, code, count, addresses, sizes, kinds, flags, depend, arguments);
+  next(flags, code, count, addresses, sizes, kinds, 0);
+}
+
+void GOMP_target_data_ext(int device, MAPS) {
+  PREPARE(GOMP_target_data_ext);
+  next(device, count, addresses, sizes, kinds);
+}
+
+void GOMP_target_ext(int device, kernel *code, MAPS, unsigned flags, void **depend, void **arguments) {
+  PREPARE(GOMP_target_ext);
+  register_kernel(code);
+  next(device, code, count, addresses, sizes, kinds, flags, depend, arguments);
 }
 
 /* The rest is the plugin. No function needs the arguments that it leaves unnamed. */
