@@ -158,10 +158,12 @@ func (l *lowerer) mayUseAnyNamed(s *ir.Opaque) {
 	if l.scope.inlined {
 		return
 	}
-	use := unknownUse{stmt: s}
+	use, seen := unknownUse{stmt: s}, map[string]bool{}
 	for stmt := range syntax.Walk([]syntax.Stmt{l.stmt}) {
 		for _, name := range syntax.Mentions(stmt) {
-			use.symbols = append(use.symbols, l.reachedBy(l.find(l.scope, name))...)
+			if !seen[name] {
+				seen[name], use.symbols = true, append(use.symbols, l.reachedBy(l.find(l.scope, name))...)
+			}
 		}
 	}
 	l.unknown = append(l.unknown, use)
