@@ -65,6 +65,10 @@ func (w way) backend() string {
 	return "openmp"
 }
 
+func (w way) addsDirectives() bool {
+	return w.route == testkit.Parallelize && w.compiler == testkit.GFortran
+}
+
 // Batches take these in turn.
 var ways = []way{
 	{"O2", nestgen.C, testkit.CC, testkit.GCC, ignoreCost, "-O2"},
@@ -177,6 +181,9 @@ func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	}
 	want := b.reference(build)
 	trace, err := b.check(program, want)
+	if b.way.addsDirectives() {
+		trace = kernelsIn(read(b.t, string(program)+b.way.language.Extension), b.way.backend())
+	}
 	if err != nil {
 		// Optimizers have faults too. Where the compiler disagrees with itself, -O0 decides.
 		build.Flags = append(build.Flags, "-O0")
@@ -271,7 +278,7 @@ func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure er
 		y.failures++
 		return
 	}
-	if w.route != testkit.CC || w.options != ignoreCost && w.backend() == "openmp" {
+	if !w.addsDirectives() && (w.route != testkit.CC || w.options != ignoreCost && w.backend() == "openmp") {
 		return
 	}
 	for _, nest := range nests {

@@ -99,6 +99,16 @@ var (
 	continuation  = regexp.MustCompile(`(?: &)?\r?\n\s*!\$(?:omp|acc)& ?`)
 )
 
+// kernelsIn stands in for the trace of a program with directives, which writes none.
+func kernelsIn(text, backend string) (trace testkit.Trace) {
+	for _, m := range regexp.MustCompile(`(?s)subroutine (nest_\d+)\(.*?end subroutine`).FindAllStringSubmatch(text, -1) {
+		if startsKernel.MatchString(m[0]) {
+			trace = append(trace, testkit.Region{Function: m[1], Ran: backend})
+		}
+	}
+	return trace
+}
+
 // TestDirectives runs whole programs with the directives of each back end. A comment on a loop, such as
 // "threads: private(t); device: none", has words that its directive must hold, or says that it gets none.
 func TestDirectives(t *testing.T) {

@@ -20,9 +20,11 @@ type File struct {
 	Unpinned string
 	// Directed is the line of a directive of the user's that may move data or start threads, or 0.
 	Directed   int
-	HasMain    bool
 	Procedures []*Procedure
 }
+
+// MainKey is the Key of the main program.
+const MainKey = "(program)"
 
 // Procedure is a procedure or the main program.
 type Procedure struct {
@@ -158,6 +160,8 @@ type Arg struct {
 	Whole bool
 	// Strided is set if its elements may have gaps between them.
 	Strided bool
+	// Cut is its text, less the single subscripts of a section. Two parts of a variable with one Cut are equal or apart.
+	Cut string
 }
 
 // Kernel is a loop or array statement that can run in parallel, with the names for its clauses.
@@ -179,6 +183,8 @@ type Kernel struct {
 	// Data is what a device needs copies of, and Values the scalars that it only reads.
 	Data   []Datum
 	Values []Key
+	// Constant names an array constant that it reads, if there is one.
+	Constant string
 }
 
 // Reduction is one variable of a reduction clause.

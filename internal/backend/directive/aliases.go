@@ -12,16 +12,16 @@ type aliases struct {
 	// origins are the variables that a dummy may stand for, at any depth of calls.
 	origins map[outline.Key][]outline.Key
 	// others are the keys that may name the same memory within one call.
-	others  map[outline.Key][]outline.Key
-	strided map[outline.Key]bool
-	lent    map[outline.Key]bool
-	changed bool
+	others map[outline.Key][]outline.Key
+	// A dummy is straddling if it may share some of its memory with another, but not all.
+	strided, straddling, lent map[outline.Key]bool
+	changed                   bool
 }
 
 func (g *program) findAliases() *aliases {
 	a := &aliases{
 		origins: map[outline.Key][]outline.Key{}, others: map[outline.Key][]outline.Key{},
-		strided: map[outline.Key]bool{}, lent: map[outline.Key]bool{}, changed: g.Offloads(),
+		strided: map[outline.Key]bool{}, straddling: map[outline.Key]bool{}, lent: map[outline.Key]bool{}, changed: g.Offloads(),
 	}
 	for p := range g.withUnseenCallers() {
 		for _, param := range p.Params {
@@ -52,7 +52,7 @@ func (g *program) findAliases() *aliases {
 
 // withUnseenCallers returns the procedures that may be given arguments of which the outlines say nothing.
 func (g *program) withUnseenCallers() map[*procedure]bool {
-	whole := slices.ContainsFunc(g.files, func(file *outline.File) bool { return file.HasMain })
+	whole := g.byKey[outline.MainKey] != nil
 	seen, blind := map[*procedure]bool{}, map[*procedure]bool{}
 	for _, p := range g.all {
 		for s := range walk(p.Steps) {
@@ -77,6 +77,11 @@ func (a *aliases) bind(args []outline.Arg, callee *procedure) {
 		param := callee.Params[arg.Param]
 		if (arg.Strided || a.strided[arg.Key]) && callee.Variables[param].AssumedShape && !a.strided[param] {
 			a.strided[param], a.changed = true, true
+		}
+		if !a.straddling[param] && (a.straddling[arg.Key] || slices.ContainsFunc(args, func(other outline.Arg) bool {
+			return arg.Key != "" && other.Key == arg.Key && other.Cut != arg.Cut && callee.Variables[callee.Params[other.Param]].Holdable
+		})) {
+			a.straddling[param], a.changed = true, true
 		}
 		for _, origin := range append(slices.Clip(a.origins[arg.Key]), arg.Key) {
 			if origin != "" && !slices.Contains(a.origins[param], origin) {

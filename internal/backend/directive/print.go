@@ -81,7 +81,7 @@ func (p *procedure) declare() {
 		p.page.directive(p.Declarations, p.Declarations, p.dialect().routine)
 	}
 	for _, array := range p.Large {
-		if array.Savable && !p.called && p.Declarations > 0 && p.program.byKey[p.Key] == p && p.program.directed() == nil {
+		if array.Savable && p.Declarations > 0 && p.runsAlone() {
 			p.page.saves = append(p.page.saves, p.page.statement(p.Declarations, p.Declarations, "save "+array.Name))
 		} else {
 			p.page.warnings = append(p.page.warnings, fmt.Sprintf("%s:%d: %s moves the large array '%s' to the stack, which may need a higher limit",

@@ -188,6 +188,20 @@ func (g *program) directed() *outline.File {
 	return nil
 }
 
+// runsAlone reports whether no two threads can be in a procedure at once. A file outside the command might get a kernel that calls it.
+func (p *procedure) runsAlone() bool {
+	g := p.program
+	if p.Key == outline.MainKey {
+		return true
+	}
+	main := g.byKey[outline.MainKey]
+	if p.called || g.byKey[p.Key] != p || g.directed() != nil || main == nil {
+		return false
+	}
+	reached := g.callees(&outline.Step{Bodies: [][]*outline.Step{main.Steps}})
+	return slices.Contains(reached, p.Key) && !slices.ContainsFunc(reached, func(key string) bool { return key != "" && g.byKey[key] == nil })
+}
+
 // outermost offers each kernel to take, but for those within one that it took.
 func (p *procedure) outermost(list []*outline.Step, take func(*outline.Step) bool) {
 	for _, s := range list {
@@ -225,11 +239,16 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 			return refuse("device-call", "", "it calls '%s', which has no place for a directive", callee.Name)
 		}
 	}
+	if name := s.Kernel.Constant; name != "" && g.Backend == OpenACC {
+		return refuse("device-data", "make it a variable", "gfortran would copy the array constant '%s' back to read-only memory", name)
+	}
 	for _, d := range s.Kernel.Data {
 		switch name := p.Variables[d.Key].Name; {
 		case g.aliases.strided[d.Key]:
 			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
 				"a caller may pass a section with gaps as '%s', which no clause can copy", name)
+		case g.aliases.straddling[d.Key]:
+			return refuse("device-data", "", "a caller may pass '%s' and another argument that overlaps a part of it, which no clause can copy", name)
 		case g.Backend == Target && p.Variables[d.Key].Parent:
 			return refuse("device-data", "", "gfortran allows no map clause on '%s', which has allocatable or pointer components", name)
 		case g.aliases.isLent(d.Key):

@@ -202,6 +202,9 @@ func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used, written ir.VarSet
 				return refuse("device-data", "", "only the statement function '%s' names '%s'", name, other.name)
 			}
 		}
+		if at := slices.IndexFunc(l.reachedBy(sym), (*symbol).isTable); at >= 0 {
+			k.Constant = l.reachedBy(sym)[at].name
+		}
 		if !sym.isVariable() || sym.value == nil || slices.ContainsFunc(own, func(w Whole) bool { return w.root == sym.storage() }) {
 			continue
 		}

@@ -13,6 +13,11 @@ func (s *symbol) isVariable() bool {
 	return s.entity != nil && s.procedure == nil && !s.entity.Has(syntax.Parameter|syntax.External|syntax.Intrinsic)
 }
 
+// isTable reports whether a symbol is a constant that may need memory.
+func (s *symbol) isTable() bool {
+	return s.entity != nil && s.entity.Has(syntax.Parameter) && s.entity.Dims != nil
+}
+
 func (s *symbol) isDummy() bool { return s.scope.isDummy(s.name) }
 
 func (s *symbol) inCommon() bool {

@@ -30,7 +30,7 @@ func NewOutliner(f *File, unit toolchain.Unit) (*Outliner, error) {
 	text, err := unit.Source()
 	return &Outliner{
 		File: f, unit: unit, margins: newMargins(f, text),
-		outline: outline.File{Name: f.Name, Text: text, Fixed: f.Dialect.Fixed, Width: f.Dialect.Width, HasMain: f.HasMain()},
+		outline: outline.File{Name: f.Name, Text: text, Fixed: f.Dialect.Fixed, Width: f.Dialect.Width},
 		named:   map[*syntax.Unit]map[outline.Key]outline.Variable{}, kernels: map[syntax.Stmt]*outline.Kernel{}, jumps: map[*syntax.Unit]*jumps{},
 	}, err
 }
@@ -94,7 +94,7 @@ func (s *scope) key() string {
 	case !s.isUnit():
 		return fmt.Sprintf("%s/%p", s.host.key(), s.Spec)
 	case s.unit.Kind == syntax.Program:
-		return "(program)"
+		return outline.MainKey
 	case s.host != nil && !s.host.foreign:
 		return s.host.key() + "/" + s.unit.Name
 	}

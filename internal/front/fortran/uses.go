@@ -321,7 +321,9 @@ func (w *walker) touch(e syntax.Expr, use outline.Use) {
 	}
 	switch e := e.(type) {
 	case syntax.Name:
-		if sym := w.lowerer.find(w.scope, string(e)); sym.scope.foreign && !w.isBuiltIn(sym) {
+		if sym := w.lowerer.find(w.scope, string(e)); sym.isTable() && sym.scope.unit != w.top.unit {
+			w.hostOnly("uses the array constant '" + sym.name + "' from outside it")
+		} else if sym.scope.foreign && !w.isBuiltIn(sym) {
 			w.step.Uses[outline.AnyShared] |= use
 		} else if sym.procedure != nil || sym.entity != nil && sym.entity.Has(syntax.External) {
 			w.blindCalls([]*symbol{sym})
@@ -430,7 +432,7 @@ func (w *walker) call(name string, args []syntax.Arg) {
 		w.blindCalls(specifics)
 		w.unknownCall(values)
 	case sym.def != nil || sym.entity != nil && sym.entity.Has(syntax.Parameter):
-		w.read(values...)
+		w.read(append(values, syntax.Name(name))...)
 	default:
 		w.bind(sym, args)
 	}
@@ -476,7 +478,7 @@ func (w *walker) bind(callee *symbol, args []syntax.Arg) {
 			}
 		}
 		d := w.designate(arg.Value)
-		passed := outline.Arg{Param: n, Key: d.key, Whole: d.whole && !d.strided, Strided: d.strided || d.vague}
+		passed := outline.Arg{Param: n, Key: d.key, Whole: d.whole && !d.strided, Strided: d.strided || d.vague, Cut: cutOf(arg.Value)}
 		switch {
 		case d.sym == nil: // these give a view of an array, or a pointer, in place of a copy
 			w.read(arg.Value)
@@ -491,6 +493,23 @@ func (w *walker) bind(callee *symbol, args []syntax.Arg) {
 		call.Args, call.Blind = append(call.Args, passed), call.Blind || n < 0
 	}
 	w.step.Calls = append(w.step.Calls, call)
+}
+
+func cutOf(e syntax.Expr) string {
+	section, ok := e.(*syntax.Apply)
+	if !ok {
+		return e.Text()
+	}
+	var ranges []string
+	for _, arg := range section.Args {
+		if _, isRange := arg.Value.(*syntax.Triplet); isRange {
+			ranges = append(ranges, arg.Value.Text())
+		}
+	}
+	if ranges == nil { // an element may stand for all that follow it
+		return e.Text()
+	}
+	return strings.Join(ranges, ",")
 }
 
 func (w *walker) returnsPointer(function string) bool {
