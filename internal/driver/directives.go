@@ -3,7 +3,6 @@ package driver
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"heddle/internal/backend/directive"
@@ -70,7 +69,7 @@ func (j *job) runDirectives(backend directive.Backend) (Result, error) {
 	for _, fn := range d.file.Funcs {
 		if ir.Has[*ir.Nest](fn.Body) {
 			whole, live := j.survey(fn)
-			d.visit(whole, whole.fn.Body, live, ir.VarSet{}, false)
+			d.visit(whole, whole.fn.Body, live, nil, false)
 		}
 	}
 	result := Result{Unreadable: d.file.Unreadable}
@@ -85,7 +84,7 @@ func (j *job) runDirectives(backend directive.Backend) (Result, error) {
 }
 
 // visit tries each nest in some statements. The parent may yet refuse a kernel for a device, so those within it are tried too.
-func (d *directiveJob) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet, around ir.VarSet, inKernel bool) {
+func (d *directiveJob) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]ir.VarSet, around []*ir.Nest, inKernel bool) {
 	for _, s := range list {
 		around, inKernel := around, inKernel
 		if nest, ok := s.(*ir.Nest); ok && nest.Site.Kind == ir.LoopSite {
@@ -94,10 +93,7 @@ func (d *directiveJob) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]
 			if d.try(&r, around, inKernel) {
 				inKernel = true
 			}
-			if counter := directive.Counter(nest); counter != nil {
-				around = maps.Clone(around)
-				around[counter] = true
-			}
+			around = append(slices.Clip(around), nest)
 		}
 		if _, lists := ir.Parts(s); !inKernel || d.backend.Offloads() {
 			d.visit(whole, slices.Concat(lists...), live, around, inKernel)
@@ -105,7 +101,7 @@ func (d *directiveJob) visit(whole candidate, list []ir.Stmt, live map[*ir.Site]
 	}
 }
 
-func (d *directiveJob) try(r *candidate, around ir.VarSet, inKernel bool) bool {
+func (d *directiveJob) try(r *candidate, around []*ir.Nest, inKernel bool) bool {
 	solver := isl.NewSolver()
 	defer solver.Close()
 	explains := d.Goal == Explain && !inKernel

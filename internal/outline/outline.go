@@ -194,4 +194,6 @@ type Reduction struct{ Op, Name string }
 type Datum struct {
 	Key     Key
 	Written bool
+	// SlicedBy is the line of the outermost loop around the kernel whose counter picks the part that it uses, or 0.
+	SlicedBy int
 }

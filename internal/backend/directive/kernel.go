@@ -22,8 +22,8 @@ type Nest struct {
 	File *fortran.Outliner
 	Form *normalize.Region
 	depend.Analysis
-	// Around are the counters of the loops around it.
-	Around     ir.VarSet
+	// Around are the loops around it, outermost first.
+	Around     []*ir.Nest
 	IgnoreCost bool
 }
 
@@ -90,9 +90,6 @@ func written(nest *ir.Nest) level {
 	}
 	return l
 }
-
-// Counter returns the variable of a do loop, or nil.
-func Counter(nest *ir.Nest) *ir.Var { return written(nest).counter }
 
 // judge finds a loop among the model's statements, and gives it a verdict.
 func (c *clauses) judge(l *level, scope *model.Scope, list []ir.Stmt) *ir.Obstacle {
@@ -272,5 +269,9 @@ func (c *clauses) data() *ir.Obstacle {
 	for _, store := range ir.WritesOf(c.Nest.Body).Stores {
 		changed[rootOf(store.Addr)] = true
 	}
-	return c.File.Map(c.Site, c.kernel, ir.Mentioned(c.Nest.Body), changed, c.own)
+	used, sliced := map[*ir.Var]outline.Datum{}, c.sliced()
+	for v := range ir.Mentioned(c.Nest.Body) {
+		used[v] = outline.Datum{Written: changed[v], SlicedBy: sliced[v]}
+	}
+	return c.File.Map(c.Site, c.kernel, used, c.own)
 }

@@ -111,7 +111,7 @@ func (p *procedure) print(list []*outline.Step, open []region) {
 			p.page.after(s, clause(p.dialect().send, p.names(u.after)))
 		}
 		p.page.after(s, ends[s]...)
-		open = slices.DeleteFunc(slices.Clone(open), func(r region) bool { return r.last == s })
+		open = stillOpen(open, s)
 	}
 }
 
@@ -130,9 +130,7 @@ func (p *procedure) kernel(s *outline.Step, open []region) {
 	var outside []mapping
 	if slices.ContainsFunc(mappings, func(m mapping) bool { return m.Key != m.Root() }) {
 		inStructure := func(m mapping) bool { return p.Variables[m.Root()].Parent }
-		outside = slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool {
-			return !inStructure(m) || slices.ContainsFunc(open, func(r region) bool { return r.holds(m.Key) })
-		})
+		outside = slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool { return !inStructure(m) || holds(open, m.Key) })
 		mappings = slices.DeleteFunc(mappings, inStructure)
 	}
 	ends := p.openData(s, outside)

@@ -13,8 +13,15 @@ type region struct {
 	held []mapping
 }
 
-func (r region) holds(key outline.Key) bool {
-	return slices.ContainsFunc(r.held, func(m mapping) bool { return m.Key == key })
+func holds(regions []region, key outline.Key) bool {
+	return slices.ContainsFunc(regions, func(r region) bool {
+		return slices.ContainsFunc(r.held, func(m mapping) bool { return m.Key == key })
+	})
+}
+
+// stillOpen returns the regions that do not end with a step.
+func stillOpen(regions []region, after *outline.Step) []region {
+	return slices.DeleteFunc(slices.Clone(regions), func(r region) bool { return r.last == after })
 }
 
 // mapping is a variable in a data clause, and the ways in which it is copied.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"heddle/internal/ir"
+	"heddle/internal/outline"
 	"heddle/internal/plan"
 )
 
@@ -28,14 +29,15 @@ func (c *clauses) weigh() *ir.Obstacle {
 	work, least := plan.SharedWork(c.Form.Body)
 	t := c.leading(work)
 	small := len(t.counts) == 0 && t.work < least
+	isSlice := len(c.sliced()) > 0
 	if c.backend.Offloads() {
-		c.kernel.Slight = small
+		if c.kernel.Slight = small; small && isSlice {
+			return refuse("too-small", "", "it does too little work to gain from a device")
+		}
 		return nil
 	}
 	// Even a test that fails costs a call of the runtime, which one row of a grid does not repay.
-	isRow := len(t.counts) == 1 && t.work*typicalLength < least &&
-		slices.ContainsFunc(c.Around.Sorted(), func(counter *ir.Var) bool { return ir.Mentioned(c.Nest.Body)[counter] })
-	if small || isRow {
+	if small || isSlice && len(t.counts) == 1 && t.work*typicalLength < least {
 		return refuse("too-small", "", "it does too little work to gain from threads")
 	}
 	if limit := int64(least / t.work); len(t.counts) == 1 && limit > 1 {
@@ -44,6 +46,53 @@ func (c *clauses) weigh() *ir.Obstacle {
 		c.kernel.Worth = fmt.Sprintf("1.0*%s > %d", strings.Join(t.counts, "*"), limit)
 	}
 	return nil
+}
+
+// sliced returns the arrays whose subscripts use the counter of a loop around the nest, with the line of the outermost such loop.
+func (c *clauses) sliced() map[*ir.Var]int {
+	lines := map[*ir.Var]int{}
+	if c.IgnoreCost {
+		return lines
+	}
+	for e := range ir.Exprs(c.Form.Body) {
+		if load, ok := e.(*ir.Load); ok {
+			uses, root := ir.VarSet{}, rootOf(load.Addr)
+			uses.AddUses(load.Addr)
+			for _, loop := range c.Around {
+				if line := loop.Site.Pos.Line; uses[written(loop).counter] && (lines[root] == 0 || line < lines[root]) {
+					lines[root] = line
+				}
+			}
+		}
+	}
+	return lines
+}
+
+// findCopiers adds the kernels that use one slice of an array at a time, but for which all of it would be copied each time.
+func (p *procedure) findCopiers(list []*outline.Step, open []region, found map[*outline.Step]outline.Key) {
+	for _, s := range list {
+		open = append(slices.Clip(open), p.regions[s]...)
+		body := slices.Concat(p.bodies(s)...)
+		for inner := range walk(body) {
+			if !s.Repeats || !p.kernels[inner] {
+				continue
+			}
+			for _, d := range inner.Kernel.Data {
+				if d.SlicedBy == s.First && (!holds(open, d.Key) || p.updatesIn(body, d.Key)) {
+					found[inner] = d.Key
+				}
+			}
+		}
+		p.findCopiers(body, open, found)
+		open = stillOpen(open, s)
+	}
+}
+
+// updatesIn reports whether each run of the steps has an update of a variable.
+func (p *procedure) updatesIn(list []*outline.Step, key outline.Key) bool {
+	return slices.ContainsFunc(list, func(s *outline.Step) bool {
+		return p.updates[s] != nil && slices.Contains(p.updates[s].before, key) || s.Repeats && p.updatesIn(slices.Concat(p.bodies(s)...), key)
+	})
 }
 
 // leading returns the term of an estimate that grows fastest.

@@ -35,6 +35,9 @@ type program struct {
 	all     []*procedure
 	byKey   map[string]*procedure
 	aliases *aliases
+	pages   []*page
+	// copiers are kernels that would cost a copy of a whole array for each slice of it.
+	copiers map[*outline.Step]outline.Key
 }
 
 // procedure is a Procedure with what is decided for it.
@@ -56,30 +59,43 @@ type procedure struct {
 
 // Write returns a result for each file.
 func Write(backend Backend, files []*outline.File) []Result {
-	g := &program{Backend: backend, files: files, byKey: map[string]*procedure{}}
-	pages := make([]*page, len(files))
-	for n, file := range files {
-		pages[n] = newPage(file, backend)
-		for _, p := range file.Procedures {
-			g.add(p, pages[n])
-		}
-	}
-	g.aliases = g.findAliases()
-	g.chooseKernels()
+	g := decide(backend, files, map[*outline.Step]outline.Key{})
 	for _, p := range g.all {
-		if backend.Offloads() {
-			p.plan()
-		}
 		p.declare()
 		p.print(p.Steps, nil)
 	}
 	// A file with no directive may still be one that the others rely on.
-	relied := slices.ContainsFunc(pages, func(p *page) bool { return len(p.edits) > 0 })
+	relied := slices.ContainsFunc(g.pages, func(p *page) bool { return len(p.edits) > 0 })
 	var results []Result
-	for _, page := range pages {
+	for _, page := range g.pages {
 		results = append(results, page.finish(relied))
 	}
 	return results
+}
+
+// decide chooses the kernels, without the copiers, and places their data. If that shows more copiers, it starts again.
+func decide(backend Backend, files []*outline.File, copiers map[*outline.Step]outline.Key) *program {
+	g := &program{Backend: backend, files: files, byKey: map[string]*procedure{}, copiers: copiers}
+	for n, file := range files {
+		g.pages = append(g.pages, newPage(file, backend))
+		for _, p := range file.Procedures {
+			g.add(p, g.pages[n])
+		}
+	}
+	g.aliases = g.findAliases()
+	g.chooseKernels()
+	if !backend.Offloads() {
+		return g
+	}
+	known := len(copiers)
+	for _, p := range g.all {
+		p.plan()
+		p.findCopiers(p.Steps, nil, copiers)
+	}
+	if len(copiers) > known {
+		return decide(backend, files, copiers)
+	}
+	return g
 }
 
 func (g *program) add(source *outline.Procedure, page *page) {
@@ -238,6 +254,9 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 		case callee.Declarations == 0:
 			return refuse("device-call", "", "it calls '%s', which has no place for a directive", callee.Name)
 		}
+	}
+	if key, copies := g.copiers[s]; copies {
+		return refuse("device-copies", "", "it uses one slice of '%s', but all of that would be copied each time", p.Variables[key].Name)
 	}
 	if name := s.Kernel.Constant; name != "" && g.Backend == OpenACC {
 		return refuse("device-data", "make it a variable", "gfortran would copy the array constant '%s' back to read-only memory", name)

@@ -1,6 +1,7 @@
 package fortran
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -183,8 +184,8 @@ func (o *Outliner) Spell(site *ir.Site, v *ir.Var) string {
 	return r.Text
 }
 
-// Map gives a kernel its data. The nest uses some variables, writes some of those, and has copies of its own of others.
-func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used, written ir.VarSet, own []Whole) *ir.Obstacle {
+// Map gives a kernel its data, from what the nest does with each variable. It has copies of its own of some.
+func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used map[*ir.Var]outline.Datum, own []Whole) *ir.Obstacle {
 	l, at := o.lowerer, o.PlaceOf(site).scope
 	top := at.procedureScope()
 	all := map[outline.Key]outline.Variable{}
@@ -216,7 +217,7 @@ func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used, written ir.VarSet
 		}
 		o.describe(all, top, sym, name)
 		data := []outline.Datum{{Key: sym.key()}}
-		for _, v := range used.Sorted() {
+		for _, v := range slices.SortedFunc(maps.Keys(used), func(a, b *ir.Var) int { return cmp.Compare(a.ID, b.ID) }) {
 			h := o.handles[v]
 			if v.PartOf != nil {
 				h = o.handles[v.PartOf]
@@ -232,7 +233,7 @@ func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used, written ir.VarSet
 			if at < 0 {
 				at, data = len(data), append(data, outline.Datum{Key: key})
 			}
-			data[at].Written = data[at].Written || written[v]
+			data[at].Written, data[at].SlicedBy = data[at].Written || used[v].Written, cmp.Or(data[at].SlicedBy, used[v].SlicedBy)
 		}
 		if sym.entity.Dims == nil && sym.value.t.def == nil && !data[0].Written {
 			k.Values = append(k.Values, sym.key())
