@@ -30,7 +30,8 @@ const MainKey = "(program)"
 type Procedure struct {
 	// Key is the same in every file, and "" if not all of it could be read. Name is what the user calls it.
 	Key, Name string
-	Params    []Key
+	// Params starts with its result, for which the compiler may use the caller's own array.
+	Params []Key
 	// Hidden is set if no other file can call it.
 	Hidden bool
 	// Declarations is the line before which a declaration can be added, or 0.

@@ -263,6 +263,9 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 	}
 	for _, d := range s.Kernel.Data {
 		switch name := p.Variables[d.Key].Name; {
+		case g.aliases.strided[d.Key] && d.Key == p.Params[0]:
+			return refuse("device-data", "name all its callers' files in the same command",
+				"a caller may assign the result '%s' to a section with gaps, which no clause can copy", name)
 		case g.aliases.strided[d.Key]:
 			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
 				"a caller may pass a section with gaps as '%s', which no clause can copy", name)

@@ -97,9 +97,10 @@ func (s *symbol) hasUnknownSize() bool {
 	return s.isDummy() && dims != nil && dims[len(dims)-1].To != nil && slices.Contains([]string{"*", "..", "1"}, dims[len(dims)-1].To.Text())
 }
 
+// hasAssumedShape is true of a function's result too, which gfortran writes straight to the section that it is assigned to.
 func (s *symbol) hasAssumedShape() bool {
 	e := s.entity
-	return e.Dims != nil && e.Dims[0].To == nil && !e.Has(syntax.Allocatable|syntax.Pointer)
+	return e.Dims != nil && (e.Dims[0].To == nil || s.name == s.scope.unit.Result) && !e.Has(syntax.Allocatable|syntax.Pointer)
 }
 
 // describe adds a variable that a clause can name to a procedure's, with its allocatable components.

@@ -129,7 +129,7 @@ func (o *Outliner) procedure(s *scope, grows bool) *outline.Procedure {
 	if !s.unclear() {
 		p.Key = s.key()
 	}
-	for _, name := range u.Params {
+	for _, name := range append([]string{u.Result}, u.Params...) {
 		p.Params = append(p.Params, outline.Key(s.key()+":"+name))
 	}
 	if len(u.Body) > 0 {

@@ -123,8 +123,14 @@ func (w *walker) head(step *outline.Step, in *scope, s syntax.Stmt) (divides boo
 
 func (w *walker) assignment(s *syntax.Assign) {
 	use, l := outline.OnHost, w.lowerer
+	before := len(w.step.Calls)
 	w.read(s.Value)
 	to := w.designate(s.To)
+	if calls := w.step.Calls[before:]; len(calls) > 0 && to.sym != nil && (to.ranked || to.vague || to.t.def != nil) {
+		if last := &calls[len(calls)-1]; last.Callee == "" || w.isCall(s.Value) {
+			last.Args = append(last.Args, outline.Arg{Key: to.key, Strided: to.strided || to.vague, Cut: cutOf(s.To)})
+		}
+	}
 	if to.t.def != nil || to.vague || w.designate(s.Value).t.def != nil {
 		w.operator("assignment(=)", s.To, s.Value)
 	}
@@ -133,6 +139,12 @@ func (w *walker) assignment(s *syntax.Assign) {
 		use = outline.Unknown
 	}
 	w.touch(s.To, use)
+}
+
+// isCall reports whether an expression is, as a whole, the call of one of the program's functions.
+func (w *walker) isCall(e syntax.Expr) bool {
+	_, applies := e.(*syntax.Apply)
+	return applies && w.designate(e).sym == nil && !w.isBuiltIn(w.lowerer.find(w.scope, rootName(e)))
 }
 
 // operator allows for a meaning that the program gives to an operator or to assignment.
@@ -478,7 +490,7 @@ func (w *walker) bind(callee *symbol, args []syntax.Arg) {
 			}
 		}
 		d := w.designate(arg.Value)
-		passed := outline.Arg{Param: n, Key: d.key, Whole: d.whole && !d.strided, Strided: d.strided || d.vague, Cut: cutOf(arg.Value)}
+		passed := outline.Arg{Param: n + 1, Key: d.key, Whole: d.whole && !d.strided, Strided: d.strided || d.vague, Cut: cutOf(arg.Value)}
 		switch {
 		case d.sym == nil: // these give a view of an array, or a pointer, in place of a copy
 			w.read(arg.Value)
@@ -489,6 +501,11 @@ func (w *walker) bind(callee *symbol, args []syntax.Arg) {
 		default:
 			w.read(d.subscripts...)
 			w.use(d.sym, d.key, 0)
+			// gfortran packs such an array even if it has no gaps.
+			if u := callee.procedure; u != nil && n >= 0 && n < len(u.Params) && d.sym.hasAssumedShape() && !d.entity.Has(syntax.Contiguous) {
+				dummy := u.Entities[u.Params[n]]
+				passed.Whole = passed.Whole && (dummy == nil || !dummy.Has(syntax.Contiguous))
+			}
 		}
 		call.Args, call.Blind = append(call.Args, passed), call.Blind || n < 0
 	}

@@ -37,6 +37,49 @@ contains
     bumped = a(1)
   end function
 
+  function shifted(a)
+    real(8), intent(in) :: a(n)
+    real(8) :: shifted(n)
+    integer :: i
+    do i = 1, n ! all: yes
+      shifted(i) = a(i) + 1
+    end do
+  end function
+
+  function across(a) result(row)
+    real(8), intent(in) :: a(n)
+    real(8) :: row(3)
+    integer :: i
+    do i = 1, 3 ! threads: parallel do; device: none device-data
+      row(i) = a(i) + 1
+    end do
+  end function
+
+  subroutine results(a, plane)
+    real(8), intent(inout) :: a(n), plane(n, 3)
+    real(8) :: work(n)
+    integer :: pass
+    do pass = 1, 2
+      call bump(a)
+      work = shifted(a)
+      call bump(work)
+      call bump(work)
+      call add(work, work, a)
+    end do
+    plane(n, :) = across(a)
+  end subroutine
+
+  subroutine relay(a)
+    real(8), intent(inout) :: a(:)
+    call bump(a)
+    call packed(a)
+  end subroutine
+
+  subroutine packed(a)
+    real(8), intent(inout), contiguous :: a(:)
+    a = a + 1 ! all: yes
+  end subroutine
+
   subroutine add(a, b, c)
     real(8), intent(in) :: a(n), b(n)
     real(8), intent(out) :: c(n)
@@ -128,6 +171,9 @@ program data
     call difference(c(2:), c(:n-1), b)
     call with_gaps(a(::2))
     call without_gaps(c)
+    call results(a, plane)
+    call relay(c)
+    call relay(plane(:, 1))
     call maybe(a, c)
     call maybe(a)
     call contained
