@@ -3,6 +3,7 @@ package fortran
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,12 +39,15 @@ func NewOutliner(f *File, unit toolchain.Unit) (*Outliner, error) {
 // Add makes a kernel of the statement at a site.
 func (o *Outliner) Add(site *ir.Site, k *outline.Kernel) { o.kernels[o.PlaceOf(site).Stmt] = k }
 
+// passive matches the directives that neither move data nor start threads.
+var passive = regexp.MustCompile(`^(?:end ?)?(?:threadprivate|critical|atomic|flush|barrier)\b`)
+
 // Outline returns the outline, with the kernels that were added. With grows set, the compiler
 // will put on the stack the large arrays that it now keeps in static memory.
 func (o *Outliner) Outline(grows bool) (*outline.File, error) {
 	file := o.outline
 	for _, line := range slices.Backward(o.Lines) {
-		if o.obeys(line) && !strings.HasPrefix(line.Text, "threadprivate") {
+		if o.obeys(line) && !passive.MatchString(line.Text) {
 			file.Directed = line.Pos.Line
 		}
 	}
@@ -141,8 +145,10 @@ func (o *Outliner) procedure(s *scope, grows bool) *outline.Procedure {
 	if grows && p.Key != "" {
 		p.Large = o.large(s)
 	}
+	// A data region might cross one of the user's own constructs.
+	open := !u.Has(syntax.Pure) && !hasOwnDirectives(o.Lines[u.First.Index:u.Last.Index], o.Source)
 	w := &walker{Outliner: o, procedure: p, top: s}
-	p.Steps = append([]*outline.Step{w.entry(s)}, w.steps(s, u.Body, !u.Has(syntax.Pure))...)
+	p.Steps = append([]*outline.Step{w.entry(s)}, w.steps(s, u.Body, open)...)
 	return p
 }
 

@@ -73,6 +73,17 @@ contains
     real(8), intent(inout) :: a(:)
     call bump(a)
     call packed(a)
+    call guarded(a)
+  end subroutine
+
+  subroutine guarded(a)
+    real(8), intent(inout) :: a(n)
+    !$omp critical
+    gain = gain + 0.125d0
+    call bump(a)
+    !$omp end critical
+    gain = gain - 0.125d0
+    call bump(a)
   end subroutine
 
   subroutine packed(a)
