@@ -62,14 +62,20 @@ func (p *procedure) dataClauses(mappings []mapping) (clauses string) {
 	return clauses
 }
 
-// openData starts the constructs that map the variables, and returns their ends. A component
-// attaches to a parent that is on the device already, so it needs a construct of its own.
+// openData starts the constructs that map the variables, and returns their ends. A component attaches to a parent
+// that is on the device already, and only if it is allocated, so it needs a construct of its own.
 func (p *procedure) openData(s *outline.Step, mappings []mapping) (ends []string) {
-	for _, components := range []bool{false, true} {
-		some := slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool { return (m.Key != m.Root()) != components })
-		if len(some) > 0 {
-			p.page.before(s, p.dialect().data+p.dataClauses(some))
-			ends = append(ends, "end "+p.dialect().data)
+	isComponent := func(m mapping) bool { return m.Key != m.Root() }
+	open := func(clauses string) {
+		p.page.before(s, p.dialect().data+clauses)
+		ends = append(ends, "end "+p.dialect().data)
+	}
+	if variables := slices.DeleteFunc(slices.Clone(mappings), isComponent); len(variables) > 0 {
+		open(p.dataClauses(variables))
+	}
+	for _, m := range mappings {
+		if isComponent(m) {
+			open(p.dataClauses([]mapping{m}) + " if(allocated(" + p.Variables[m.Key].Name + "))")
 		}
 	}
 	return ends

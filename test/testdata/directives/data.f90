@@ -5,7 +5,7 @@ module fields
   real(8), parameter :: table(3) = [2, 3, 5]
   type grid
     integer :: levels
-    real(8), allocatable :: dz(:), mass(:)
+    real(8), allocatable :: dz(:), mass(:), unused(:)
   end type
   type point
     real(8) :: x, y
@@ -145,6 +145,7 @@ contains
     do pass = 1, 3
       do k = 1, gr%levels
         gr%mass(k) = gr%mass(k) + gr%dz(k) * gr%levels
+        if (k > n) gr%unused(k) = 0
       end do
       if (pass == 2) gr%levels = gr%levels - 1
     end do
