@@ -75,10 +75,7 @@ func (p *procedure) whole(s *outline.Step) effects {
 func (p *procedure) own(s *outline.Step) effects {
 	e := effects{}
 	if !p.kernels[s] {
-		e.add(s.Uses)
-		for _, call := range s.Calls {
-			p.program.call(e, call)
-		}
+		p.program.onHost(e, s)
 		return e
 	}
 	for _, d := range s.Kernel.Data {
@@ -93,13 +90,21 @@ func (p *procedure) own(s *outline.Step) effects {
 	for _, key := range s.Kernel.Values {
 		e[key] |= outline.HostReads
 	}
-	// The host may work out the bounds of the outer loops.
-	for key, use := range s.Uses {
-		if !s.Kernel.Statement {
-			e[key] |= use
+	// The host may work out the bounds of the loops that are shared out.
+	for loop := range walk([]*outline.Step{s}) {
+		if !s.Kernel.Statement && slices.Contains(s.Kernel.Loops, loop.First) {
+			p.program.onHost(e, loop)
 		}
 	}
 	return e
+}
+
+// onHost adds the effects of a step that is no kernel, without those of its bodies.
+func (g *program) onHost(e effects, s *outline.Step) {
+	e.add(s.Uses)
+	for _, call := range s.Calls {
+		g.call(e, call)
+	}
 }
 
 // call adds the effects of a call, in the caller's terms.

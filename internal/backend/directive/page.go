@@ -79,7 +79,7 @@ func (p *page) statement(line, like int, text string) addition {
 }
 
 // piece matches the text up to the next place where a line may break.
-var piece = regexp.MustCompile(`[^ (%*+-]*[ (%*+-]?`)
+var piece = regexp.MustCompile(`[^ (%*+-]*[ (%*+-]*`)
 
 func (p *page) layOut(sentinel string, like int, text string) (lines []string) {
 	old := p.lines[like-1]

@@ -69,6 +69,25 @@ contains
     plane(n, :) = across(a)
   end subroutine
 
+  integer function first(lengths)
+    integer, intent(in) :: lengths(n)
+    first = lengths(1)
+  end function
+
+  subroutine bounds(a)
+    real(8), intent(inout) :: a(n)
+    integer :: lengths(n), i, pass
+    do pass = 1, 3
+      do i = 1, n ! all: yes
+        lengths(i) = pass
+      end do
+      do i = 1, first(lengths) ! all: yes
+        a(i) = a(i) + lengths(i)
+      end do
+      print *, pass
+    end do
+  end subroutine
+
   subroutine relay(a)
     real(8), intent(inout) :: a(:)
     call bump(a)
@@ -184,6 +203,7 @@ program data
     call with_gaps(a(::2))
     call without_gaps(c)
     call results(a, plane)
+    call bounds(b)
     call relay(c)
     call relay(plane(:, 1))
     call maybe(a, c)
