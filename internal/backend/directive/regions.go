@@ -159,7 +159,7 @@ func (p *procedure) candidates(list []*outline.Step, held []outline.Key) []outli
 			if key.Within(key.Root()) {
 				key = key.Root()
 			}
-			if p.Variables[key].Holdable && !slices.Contains(held, key) && !p.program.aliases.strided[key] && !p.program.aliases.straddling[key] {
+			if p.Variables[key].Holdable && !slices.Contains(held, key) && p.uncopyable(key) == nil {
 				found[key] = true
 			}
 		}

@@ -262,20 +262,28 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 		return refuse("device-data", "make it a variable", "gfortran would copy the array constant '%s' back to read-only memory", name)
 	}
 	for _, d := range s.Kernel.Data {
-		switch name := p.Variables[d.Key].Name; {
-		case g.aliases.strided[d.Key] && d.Key == p.Params[0]:
-			return refuse("device-data", "name all its callers' files in the same command",
-				"a caller may assign the result '%s' to a section with gaps, which no clause can copy", name)
-		case g.aliases.strided[d.Key]:
-			return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
-				"a caller may pass a section with gaps as '%s', which no clause can copy", name)
-		case g.aliases.straddling[d.Key]:
-			return refuse("device-data", "", "a caller may pass '%s' and another argument that overlaps a part of it, which no clause can copy", name)
-		case g.Backend == Target && p.Variables[d.Key].Parent:
-			return refuse("device-data", "", "gfortran allows no map clause on '%s', which has allocatable or pointer components", name)
-		case g.aliases.isLent(d.Key):
-			return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
+		if obstacle := p.uncopyable(d.Key); obstacle != nil {
+			return obstacle
 		}
+	}
+	return nil
+}
+
+// uncopyable says why no data clause may name a variable, if none may.
+func (p *procedure) uncopyable(key outline.Key) *ir.Obstacle {
+	switch a, name := p.program.aliases, p.Variables[key].Name; {
+	case a.strided[key] && key == p.Params[0]:
+		return refuse("device-data", "name all its callers' files in the same command",
+			"a caller may assign the result '%s' to a section with gaps, which no clause can copy", name)
+	case a.strided[key]:
+		return refuse("device-data", fmt.Sprintf("declare '%s' contiguous, or name all its callers' files in the same command", name),
+			"a caller may pass a section with gaps as '%s', which no clause can copy", name)
+	case a.straddling[key]:
+		return refuse("device-data", "", "a caller may pass '%s' and another argument that overlaps a part of it, which no clause can copy", name)
+	case a.isLent(key):
+		return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
+	case p.program.Backend == Target && p.Variables[key.Root()].Parent:
+		return refuse("device-data", "", "gfortran allows no map clause on '%s', which has allocatable or pointer components", name)
 	}
 	return nil
 }

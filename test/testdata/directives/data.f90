@@ -211,6 +211,7 @@ program data
     call contained
     call weigh(gr)
     call bump(gr%mass)
+    call bump(gr%mass)
     call bump(old)
     do i = 1, size(growing) ! all: yes
       growing(i) = growing(i) + a(1)
