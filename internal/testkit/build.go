@@ -60,6 +60,12 @@ func (b Build) Compile(route Route, dir string) (Program, error) {
 		return "", err
 	}
 	if b.isFortran() {
+		stale, _ := filepath.Glob(filepath.Join(dir, "*.mod")) // the pattern is well formed
+		for _, module := range stale {
+			if err := os.Remove(module); err != nil {
+				return "", err
+			}
+		}
 		b.Flags = slices.Concat(b.Flags, []string{"-J", dir}) // or module files would go to the working directory
 	}
 	args := func(source ...string) []string {

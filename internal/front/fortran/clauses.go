@@ -37,10 +37,16 @@ func (o *Outliner) Takes(site *ir.Site) *ir.Obstacle {
 			"no line can go before and after it: it shares a line or its end with another statement, or comes from a macro or an included file")
 	case o.jumpsIn(place.scope.unit).cross(place.Stmt):
 		return refuse("jump", "", "a jump may enter or leave it")
-	case !o.IsLoop(site) && (len(site.Inlined) > 0 || o.anyLine(site, rearranging.MatchString)):
+	case !o.IsLoop(site) && (o.callsAny(site) || o.anyLine(site, rearranging.MatchString)):
 		return refuse("array-statement", "write it as do loops", "the compiler shares out only array statements that work on each element by itself")
 	}
 	return nil
+}
+
+// callsAny reports whether a site calls one of the program's procedures or statement functions.
+func (o *Outliner) callsAny(site *ir.Site) bool {
+	_, symbols := o.mentioned(site)
+	return len(site.Inlined) > 0 || slices.ContainsFunc(symbols, func(sym *symbol) bool { return o.lowerer.formula(sym) != nil })
 }
 
 func (o *Outliner) anyLine(site *ir.Site, test func(string) bool) bool {

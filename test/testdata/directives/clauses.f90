@@ -75,6 +75,9 @@ contains
     real(8), intent(inout) :: a(n, m)
     real(8) :: small(4), column(m), large(40000)
     integer :: i, k, bins(0:3)
+    real(8) :: half, x
+    half(x) = x / 2
+    forall (i = 1:n) a(i, 3) = half(a(i, 3)) ! all: none array-statement
     do i = 1, n ! all: small
       do k = 1, 4
         small(k) = a(i, 1) + k
