@@ -59,8 +59,14 @@ func (w way) backend() string {
 		return backend()
 	case strings.HasPrefix(w.options, onRanks):
 		return "mpi"
+	case w.name == openACC || w.name == ompTarget:
+		return w.name
 	}
 	return "openmp"
+}
+
+func (w way) addsDirectives() bool {
+	return w.route == testkit.Parallelize && w.compiler == testkit.GFortran
 }
 
 // Batches take these in turn.
@@ -175,6 +181,9 @@ func (b batch) compareProgram(text string) (testkit.Trace, error) {
 	}
 	want := b.reference(build)
 	trace, err := b.check(program, want)
+	if b.way.addsDirectives() {
+		trace = kernelsIn(read(b.t, string(program)+b.way.language.Extension), b.way.backend())
+	}
 	if err != nil {
 		// Optimizers have faults too. Where the compiler disagrees with itself, -O0 decides.
 		build.Flags = append(build.Flags, "-O0")
@@ -191,6 +200,9 @@ func (b batch) check(program testkit.Program, want testkit.Outcome) (trace testk
 	switch b.way.backend() {
 	case "openmp":
 		return program.Check(want)
+	case openACC, ompTarget:
+		_, err := checkApart(b.t, program, want)
+		return nil, err
 	case "mpi":
 		return program.CheckOn(want, testkit.Job{Ranks: 7, Threads: 1}, testkit.Job{Ranks: 3, Threads: 2}, testkit.Job{Ranks: 2, Threads: 1})
 	}
@@ -266,7 +278,7 @@ func (y *tally) add(w way, nests []nestgen.Nest, trace testkit.Trace, failure er
 		y.failures++
 		return
 	}
-	if w.route != testkit.CC || w.options != ignoreCost && w.backend() == "openmp" {
+	if !w.addsDirectives() && (w.route != testkit.CC || w.options != ignoreCost && w.backend() == "openmp") {
 		return
 	}
 	for _, nest := range nests {

@@ -63,6 +63,7 @@ func newLowerer(f *File) *lowerer {
 // unit lowers a program unit or procedure, and those that it contains.
 func (l *lowerer) unit(s *scope) {
 	u := s.unit
+	l.file.units = append(l.file.units, s)
 	if len(u.Body) > 0 {
 		l.top, l.commons, l.unknown = s, map[string]string{}, nil
 		l.frame = frame{scope: s, line: u.First, stack: []*syntax.Unit{u}, pure: u.Has(syntax.Pure)}
@@ -157,10 +158,12 @@ func (l *lowerer) mayUseAnyNamed(s *ir.Opaque) {
 	if l.scope.inlined {
 		return
 	}
-	use := unknownUse{stmt: s}
+	use, seen := unknownUse{stmt: s}, map[string]bool{}
 	for stmt := range syntax.Walk([]syntax.Stmt{l.stmt}) {
 		for _, name := range syntax.Mentions(stmt) {
-			use.symbols = append(use.symbols, l.reachedBy(l.find(l.scope, name))...)
+			if !seen[name] {
+				seen[name], use.symbols = true, append(use.symbols, l.reachedBy(l.find(l.scope, name))...)
+			}
 		}
 	}
 	l.unknown = append(l.unknown, use)

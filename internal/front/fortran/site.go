@@ -45,7 +45,7 @@ func (l *lowerer) newSite(s syntax.Stmt) *ir.Site {
 	default:
 		return site
 	}
-	l.file.places[h.Index] = &Place{Stmt: s, Unit: l.scope.unit, Pure: l.pure, scope: l.scope, indirect: map[*symbol]bool{}}
+	l.file.places[h.Index] = &Place{Stmt: s, Pure: l.pure, scope: l.scope, indirect: map[*symbol]bool{}}
 	d := l.file.Dialect
 	active := func(text string) bool { return d.OpenMP && text[:3] == "omp" || d.OpenACC && text[:3] == "acc" }
 	switch {
@@ -111,8 +111,7 @@ func directivesIn(lines []*syntax.Line) (directives []string) {
 // hasOwnDirectives reports whether some lines of a source hold a directive that the compiler obeys, and that does something.
 func hasOwnDirectives(lines []*syntax.Line, of *Source) bool {
 	return slices.ContainsFunc(lines, func(line *syntax.Line) bool {
-		return (line.Sentinel == "omp" && of.Dialect.OpenMP || line.Sentinel == "acc" && of.Dialect.OpenACC) &&
-			!containsAny(line.Text, []string{"declare", "routine", "threadprivate"})
+		return of.obeys(line) && !containsAny(line.Text, []string{"declare", "routine", "threadprivate"})
 	})
 }
 
