@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 
 	"heddle/internal/backend/remote"
 	"heddle/internal/driver"
+	"heddle/internal/measure"
 	"heddle/internal/standin"
 	"heddle/internal/toolchain"
 )
@@ -27,13 +29,15 @@ heddle's options come first. All else goes to the compiler, --help and --version
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			n := countOptions(cmd.Flags(), args)
-			if err := cmd.Flags().Parse(args[:n]); err != nil {
+			if err := cmd.Flags().Parse(slices.Concat(args[:n], toolchain.SplitWords(os.Getenv(measure.OptionsVariable)))); err != nil {
 				return usageError{err}
 			}
 			return compile(cmd.Context(), toolchain.Parse(compiler(), args[n:], ""), options)
 		},
 	}
 	addOptions(cmd.Flags(), &options)
+	cmd.Flags().StringVar(&options.Profile, "for-profile", "", "")
+	cmd.Flags().Lookup("for-profile").Hidden = true // heddle profile gives it
 	return cmd
 }
 

@@ -8,11 +8,12 @@ import (
 
 	"heddle/internal/driver"
 	"heddle/internal/report"
+	"heddle/internal/report/page"
 )
 
 func newExplain() *cobra.Command {
 	var options driver.Options
-	format := newChoice("text", "json")
+	format := newChoice("text", "json", "sarif", "html")
 	cmd := &cobra.Command{
 		Use:                   "explain [OPTIONS] FILE... [-- FLAGS]",
 		Short:                 "Say for each loop whether it runs in parallel, and why",
@@ -25,11 +26,16 @@ func newExplain() *cobra.Command {
 			sources, failed := in.analyze(cmd.Context(), driver.Explain, options)
 			var files []report.File
 			for _, s := range sources {
-				files = append(files, report.File{Loops: s.Loops, Unreadable: s.Unreadable, Read: s.Read})
+				files = append(files, report.File{Name: s.File, Loops: s.Loops, Unreadable: s.Unreadable, Read: s.Read})
 			}
-			if format.value == "json" {
+			switch {
+			case format.value == "json":
 				err = report.WriteJSON(os.Stdout, files)
-			} else if len(files) > 0 {
+			case format.value == "sarif":
+				err = report.WriteSARIF(os.Stdout, files)
+			case format.value == "html":
+				err = page.Write(os.Stdout, files, nil)
+			case len(files) > 0:
 				err = report.WriteText(os.Stdout, files, wantsColour(os.Stdout))
 			}
 			return cmp.Or(err, failed)

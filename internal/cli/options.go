@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,22 @@ func addOptions(flags *pflag.FlagSet, options *driver.Options) {
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
 	flags.StringSliceVar(&options.Sources, "sources", nil, "directories in which to look for the functions that loops call")
+}
+
+// givenOptions returns those that the user gave, as words.
+func givenOptions(flags *pflag.FlagSet) (words []string) {
+	options := pflag.NewFlagSet("", pflag.ContinueOnError)
+	addOptions(options, &driver.Options{})
+	flags.Visit(func(f *pflag.Flag) {
+		value := f.Value.String()
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			value = strings.Join(list.GetSlice(), ",")
+		}
+		if options.Lookup(f.Name) != nil {
+			words = append(words, "--"+f.Name+"="+value)
+		}
+	})
+	return words
 }
 
 // choice is a flag that takes one of a few words.
@@ -63,8 +80,15 @@ func (b backend) Set(value string) error {
 // knobs is a flag that takes NAME=N, several with commas between, and may be repeated.
 type knobs struct{ given *plan.Knobs }
 
-func (knobs) String() string { return "" }
-func (knobs) Type() string   { return "NAME=N" }
+func (knobs) Type() string { return "NAME=N" }
+
+func (k knobs) String() string {
+	var settings []string
+	for _, name := range slices.Sorted(maps.Keys(*k.given)) {
+		settings = append(settings, fmt.Sprint(name, "=", (*k.given)[name]))
+	}
+	return strings.Join(settings, ",")
+}
 
 func (k knobs) Set(value string) error {
 	if *k.given == nil {

@@ -63,9 +63,9 @@ type candidate struct {
 	// mostInlined, if set, bounds the statements of its callees.
 	mostInlined int
 
-	form  *normalize.Region
-	model *model.Model
-	plans []*plan.Plan
+	form   *normalize.Region
+	model  *model.Model
+	plans  []*plan.Plan
 	counts *model.Counts // for a profile
 	// fallback is set if it runs only where a region around it does not.
 	fallback bool

@@ -22,7 +22,7 @@ type Workload struct {
 	Stdin       []byte
 	IgnoreLines *regexp.Regexp // or nil
 	Ranks       int            // for a program that uses them
-	Timeout time.Duration // of one run, or 0
+	Timeout     time.Duration  // of one run, or 0
 
 	env      []string // added to the environment
 	launcher []string
@@ -65,7 +65,7 @@ type stream struct {
 type run struct {
 	streams [len(streamNames)]stream
 	status  string // "exit status 3" or "signal: aborted"
-	code int // of the exit, or -1
+	code    int    // of the exit, or -1
 	crashed bool
 	elapsed time.Duration
 }
@@ -95,7 +95,7 @@ func (w Workload) run(ctx context.Context, program string) (run, error) {
 	return run{
 		streams: [...]stream{w.split(stdout.String()), w.split(stderr.String())},
 		status:  cmd.ProcessState.String(),
-		code: cmd.ProcessState.ExitCode(),
+		code:    cmd.ProcessState.ExitCode(),
 		crashed: !cmd.ProcessState.Exited(),
 		elapsed: elapsed,
 	}, nil

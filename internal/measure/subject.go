@@ -64,7 +64,7 @@ func (p Project) shaping(s settings) settings {
 }
 
 func (p Project) build(ctx context.Context, s settings, options driver.Options, log io.Writer) (string, error) {
-	words := append(slices.Clip(p.Options), "--profile="+options.Profile)
+	words := append(slices.Clip(p.Options), "--for-profile="+options.Profile)
 	if backend, swept := s.value(backendName); swept {
 		words = append(words, "--backend="+backend)
 	}

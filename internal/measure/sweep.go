@@ -52,7 +52,9 @@ func ParseVariable(text string) (Variable, error) {
 	return v, nil
 }
 
-func (v Variable) isOwn() bool { return !slices.Contains([]string{threadsName, ranksName, backendName}, v.Name) }
+func (v Variable) isOwn() bool {
+	return !slices.Contains([]string{threadsName, ranksName, backendName}, v.Name)
+}
 
 func (v Variable) isSize() bool {
 	return v.isOwn() && !slices.ContainsFunc(v.Values, func(value string) bool {
@@ -212,7 +214,9 @@ func (p *Profiler) points(plan Plan) []settings {
 		points = longer
 	}
 	all, rank := slices.Clone(points), func(s settings) string { return fmt.Sprint(p.Subject.shaping(s)) }
-	first := func(s settings) int { return slices.IndexFunc(all, func(other settings) bool { return rank(other) == rank(s) }) }
+	first := func(s settings) int {
+		return slices.IndexFunc(all, func(other settings) bool { return rank(other) == rank(s) })
+	}
 	slices.SortStableFunc(points, func(a, b settings) int { return first(a) - first(b) })
 	return points
 }

@@ -15,7 +15,9 @@ const maxExcerpt = 160
 var lineEnd = regexp.MustCompile("\r\n|\n|\r")
 
 // Lines returns those of a source, without their endings.
-func Lines(text []byte) []string { return lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1) }
+func Lines(text []byte) []string {
+	return lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1)
+}
 
 // excerpts quotes lines of files, and reads each file once.
 type excerpts struct {

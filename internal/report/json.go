@@ -8,7 +8,7 @@ import (
 
 // File is what heddle found in one source file.
 type File struct {
-	Name string
+	Name       string
 	Loops      []Loop
 	Unreadable []string // the places that heddle could not read, each with its cause
 	// Read returns the bytes of a file that a loop or a place names.

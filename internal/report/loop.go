@@ -16,7 +16,7 @@ const (
 type Loop struct {
 	File        string       `json:"file"`
 	Line        int          `json:"line"`
-	EndLine int `json:"end_line"`
+	EndLine     int          `json:"end_line"`
 	Function    string       `json:"function"`
 	Independent Independence `json:"independent"`
 	Parallel    bool         `json:"parallel"`
