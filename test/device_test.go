@@ -164,11 +164,15 @@ func TestDeviceLeavesNeighboursAlone(t *testing.T) {
 }
 
 func TestSmallWorkStaysOnHost(t *testing.T) {
-	t.Parallel()
-	build := deviceBuild("device/heat", backend())
-	build.Options = build.Options[:1]
-	if trace := offload(t, build, testkit.CC).check("HEDDLE_DEVICE=0"); len(trace) == 0 || len(trace.On(backend())) > 0 {
-		t.Errorf("the trace is %+v", trace)
+	for _, name := range []string{"heat", "modest_product"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			build := deviceBuild("device/"+name, backend())
+			build.Options = build.Options[:1]
+			if trace := offload(t, build, testkit.CC).check("HEDDLE_DEVICE=0"); len(trace) == 0 || len(trace.On(backend())) > 0 {
+				t.Errorf("the trace is %+v", trace)
+			}
+		})
 	}
 }
 

@@ -198,6 +198,9 @@ func (p *planner) weighDevice(body []ir.Stmt, open *Open) {
 		if loop, ok := s.(*ir.While); ok && ir.Has[*Launch](loop.Body) {
 			s = ir.Count(ir.NewVar("turn", ir.I64), zero, ir.Long(convergingTrips), loop.Body...)
 		}
+		if choice, ok := s.(*ir.If); ok && ir.Has[*Launch](choice.Then) && ir.Has[*Launch](choice.Else) {
+			return choice.Then // only one runs, and a product's second is for thin matrices
+		}
 		return []ir.Stmt{s}
 	})
 	total := func(plain func(*Launch) []ir.Stmt) ir.Expr { return p.regionWork(p.Top, asLoops(body, plain)) }
