@@ -52,7 +52,7 @@ func remote(dir, names string) string {
 
 // Device returns the runtime for devices with the driver "cuda" or "opencl".
 func Device(driver string) string {
-	return remote("device/", "device.h state.c "+driver+".c choose.c cache.c copy.c pieces.c round.c chunks.c run.c")
+	return remote("device/", "device.h state.c "+driver+".c choose.c cache.c copy.c pieces.c round.c chunks.c nvtx.c run.c")
 }
 
 // Ranks returns the runtime for MPI.

@@ -91,9 +91,14 @@ func (b Build) heddle(args ...string) (string, error) {
 	return tool("", []string{"HEDDLE_STRICT=1", b.Setting()}, binary, args...)
 }
 
+// Output returns what a command of heddle's prints for the source.
+func (b Build) Output(command ...string) (string, error) {
+	return b.heddle(slices.Concat(command, b.Options, []string{b.Source, "--"}, b.Flags)...)
+}
+
 // Explain returns heddle's verdicts on the loops of the source.
 func (b Build) Explain() ([]report.Loop, error) {
-	text, err := b.heddle(slices.Concat([]string{"explain", "--format=json"}, b.Options, []string{b.Source, "--"}, b.Flags)...)
+	text, err := b.Output("explain", "--format=json")
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,8 @@ HEDDLE_ENTRY int heddle_enter(struct heddle_team *team, struct heddle_region *re
     team->region = region;
     team->start = start;
     team->way = heddle_ran_serial;
-    team->bytes_moved = team->device_bytes = team->root_bytes = team->rank_bytes = team->operations = team->bytes = 0;
+    team->bytes_moved = team->device_bytes = team->root_bytes = team->rank_bytes = 0;
+    team->copying = team->starting = team->operations = team->bytes = 0;
     heddle_lay_out(team, block, shared_bytes, worker_bytes);
     return 1;
 }

@@ -38,6 +38,7 @@ struct heddle_team {
     long start;
     int way;
     long bytes_moved, device_bytes, root_bytes, rank_bytes;
+    long copying, starting; /* nanoseconds that a device or ranks did not compute */
     long operations, bytes; /* counted only in a build for `heddle profile` */
 };
 

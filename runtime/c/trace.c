@@ -6,7 +6,7 @@
 enum heddle_way { heddle_ran_serial, heddle_ran_openmp, heddle_ran_cuda, heddle_ran_opencl, heddle_ran_mpi, heddle_ways };
 
 struct heddle_tally {
-    long calls, nanoseconds, bytes_moved, device_bytes, root_bytes, rank_bytes, operations, bytes;
+    long calls, nanoseconds, bytes_moved, device_bytes, root_bytes, rank_bytes, copying, starting, operations, bytes;
 };
 
 /* It holds its own text, since the region's library may be unloaded before exit. */
@@ -16,7 +16,7 @@ struct heddle_record {
     char *text, *end; /* the start of the JSON line, with room for the rest */
 };
 
-enum { heddle_path_max = 4096, heddle_line_room = 512 };
+enum { heddle_path_max = 4096, heddle_line_room = 768 };
 
 struct heddle_trace {
     int on;
@@ -121,6 +121,8 @@ HEDDLE_ENTRY void heddle_count_run(struct heddle_region *region, long start, con
     }
     if (team && team->way > heddle_ran_openmp) {
         __atomic_fetch_add(&tally->bytes_moved, team->bytes_moved, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&tally->copying, team->copying, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&tally->starting, team->starting, __ATOMIC_RELAXED);
         __atomic_fetch_add(&tally->root_bytes, team->root_bytes, __ATOMIC_RELAXED);
         __atomic_fetch_add(&tally->rank_bytes, team->rank_bytes, __ATOMIC_RELAXED);
         if (team->device_bytes > __atomic_load_n(&tally->device_bytes, __ATOMIC_RELAXED))
@@ -158,18 +160,26 @@ HEDDLE_RARE long heddle_open_trace(enum heddle_open_mode mode) {
 
 HEDDLE_RARE unsigned long heddle_count_of(const long *count) { return (unsigned long)__atomic_load_n(count, __ATOMIC_RELAXED); }
 
+HEDDLE_RARE char *heddle_put_seconds(char *out, const long *nanoseconds) {
+    unsigned long time = heddle_count_of(nanoseconds);
+    return heddle_put_number(heddle_put(heddle_put_number(out, time / 1000000000, 1), "."), time % 1000000000, 9);
+}
+
 HEDDLE_RARE void heddle_write_line(long file, struct heddle_record *record, int way) {
     static const char names[heddle_ways][8] = {"serial", "openmp", "cuda", "opencl", "mpi"};
     const struct heddle_tally *tally = &record->ways[way];
-    unsigned long calls = heddle_count_of(&tally->calls), time = heddle_count_of(&tally->nanoseconds);
+    unsigned long calls = heddle_count_of(&tally->calls);
     char *out;
     if (!calls) return;
     out = heddle_put(heddle_put(record->end, "\",\"ran\":\""), names[way]);
     out = heddle_put_number(heddle_put(out, "\",\"calls\":"), calls, 1);
-    out = heddle_put_number(heddle_put(out, ",\"seconds\":"), time / 1000000000, 1);
-    out = heddle_put_number(heddle_put(out, "."), time % 1000000000, 9);
+    out = heddle_put_seconds(heddle_put(out, ",\"seconds\":"), &tally->nanoseconds);
     out = heddle_put_number(heddle_put(out, ",\"bytes_moved\":"), heddle_count_of(&tally->bytes_moved), 1);
     out = heddle_put_number(heddle_put(out, ",\"peak_device_bytes\":"), heddle_count_of(&tally->device_bytes), 1);
+    if (way > heddle_ran_openmp) {
+        out = heddle_put_seconds(heddle_put(out, ",\"copy_seconds\":"), &tally->copying);
+        out = heddle_put_seconds(heddle_put(out, ",\"start_seconds\":"), &tally->starting);
+    }
     if (way == heddle_ran_mpi) {
         out = heddle_put_number(heddle_put(out, ",\"root_bytes\":"), heddle_count_of(&tally->root_bytes), 1);
         out = heddle_put_number(heddle_put(out, ",\"rank_bytes\":"), heddle_count_of(&tally->rank_bytes), 1);

@@ -237,7 +237,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 	p.Declare(all, slices.Concat(in.vars, given))
 	p.Line(`__asm__ __volatile__("" : : : "memory"); /* the caller's types differ from those here */`)
 	p.Block(guard)
-	if counting != nil { // it must raise no flag and no trap
+	if r.Counts != nil { // it must raise no flag and no trap
 		p.Line("{")
 		p.Line("struct heddle_float_env env = heddle_hold_float_env();")
 		p.Block(counting)
@@ -253,7 +253,7 @@ func (w *Writer) run(r *Region, trace string, stores []ir.Stmt, outputs []*ir.Va
 		p.Line("{")
 		p.List(k.setup)
 		k.enter(p, "region")
-		if counting != nil {
+		if r.Counts != nil {
 			p.Line("team.operations = %s, team.bytes = %s;", p.Name(counts[0]), p.Name(counts[1]))
 		}
 		p.List(in.byAddress(r.Guard.Late))

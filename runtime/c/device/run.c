@@ -34,6 +34,7 @@ HEDDLE_RARE int heddle_still_pays(const struct heddle_estimate *estimate, long b
 }
 
 HEDDLE_RARE int heddle_make_ready(void) {
+    long start = heddle_serial_start();
     heddle_gpu.used = 1;
     heddle_gpu.failure = 0;
     if (heddle_gpu.status == heddle_unavailable) return 0;
@@ -46,13 +47,15 @@ HEDDLE_RARE int heddle_make_ready(void) {
         heddle_set_status(heddle_unavailable);
         return 0;
     }
-    return (heddle_gpu.status == heddle_opened || heddle_without_signals(heddle_open_devices)) &&
-           (heddle_gpu.program->built || heddle_without_signals(heddle_build_everywhere));
+    return heddle_spent(&heddle_gpu.team->starting, start,
+                        (heddle_gpu.status == heddle_opened || heddle_without_signals(heddle_open_devices)) &&
+                            (heddle_gpu.program->built || heddle_without_signals(heddle_build_everywhere)));
 }
 
 HEDDLE_RARE int heddle_take_in_arrays(void) {
-    long total = 0, i;
+    long start = heddle_serial_start(), total = 0, i;
     int ok = 1;
+    heddle_start_range(heddle_gpu.team->region);
     heddle_gpu.resident = heddle_gpu.chosen == 1;
     for (i = 0; i < heddle_gpu.array_count && ok; i++) {
         struct heddle_array *array = &heddle_gpu.arrays[i];
@@ -64,7 +67,7 @@ HEDDLE_RARE int heddle_take_in_arrays(void) {
             continue;
         if ((ok = (array->twin = (char *)heddle_libc.malloc((unsigned long)bytes)) != 0)) heddle_fill_twin(heddle_gpu.team, array, &array->whole.touched);
     }
-    return ok;
+    return heddle_spent(&heddle_gpu.team->copying, start, ok);
 }
 
 HEDDLE_RARE long heddle_open_count(void) { return heddle_gpu.status == heddle_opened ? heddle_gpu.chosen : 0; }
@@ -83,6 +86,7 @@ HEDDLE_RARE void heddle_end_run(void) {
     for (i = 0; i < heddle_gpu.array_count; i++) heddle_libc.free(heddle_gpu.arrays[i].twin);
     heddle_libc.free(heddle_gpu.results);
     heddle_gpu.results = 0;
+    heddle_end_range();
     __atomic_store_n(&heddle_gpu.held, 0, __ATOMIC_RELEASE);
 }
 

@@ -135,6 +135,7 @@ HEDDLE_RARE void heddle_dismiss(long flags) {
     if (c->run.trial_left) return; /* all has run on rank 0 */
     team->way = heddle_ran_mpi;
     team->bytes_moved = all.received;
+    team->copying = heddle_max(all.elapsed - all.busy / c->ranks, 0);
     team->device_bytes = all.resident;
     team->root_bytes = c->reports->sent + c->reports->received;
     for (r = 1; r < c->ranks; r++) team->rank_bytes = heddle_max(team->rank_bytes, c->reports[r].sent + c->reports[r].received);
