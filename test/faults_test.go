@@ -36,6 +36,17 @@ func TestFaults(t *testing.T) {
 	})
 }
 
+// TestUnoptimized checks that kernels, which are always optimized, round as the rest of such a build does.
+func TestUnoptimized(t *testing.T) {
+	t.Parallel()
+	for _, level := range []string{"-O0", "-Og"} {
+		trace, err := testkit.Build{Source: "testdata/faults/square_by_pow.c", Options: []string{ignoreCost}, Flags: []string{level}}.Compare(testkit.CC)
+		if err != nil || len(trace.Threaded()) == 0 {
+			t.Errorf("%s: %v, with the trace %v", level, err, trace)
+		}
+	}
+}
+
 // TestHardNests runs generated nests that once failed. They are kept as text, since a seed's nest changes with the generator.
 func TestHardNests(t *testing.T) {
 	harness := compileHarness(t, nestgen.C)

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"strconv"
 	"strings"
 
 	"heddle/internal/ir"
@@ -33,11 +32,11 @@ func withHostsArithmetic(list []ir.Stmt, onHost ir.Bindings) []ir.Stmt {
 		call = ir.MapOperands(call, func(x ir.Expr) ir.Expr { return ir.Replace(x, exact) }).(*ir.Intrinsic)
 		x, y := call.Args[0], call.Args[len(call.Args)-1]
 		switch name := strings.TrimSuffix(call.Name, "f"); {
-		case name == "pow" && literal(y) == 2:
+		case name == "pow" && ir.LiteralValue(y) == 2:
 			return ir.Apply(ir.Mul, x, x)
-		case name == "pow" && literal(y) == 1:
+		case name == "pow" && ir.LiteralValue(y) == 1:
 			return x
-		case name == "pow" && literal(y) == -1:
+		case name == "pow" && ir.LiteralValue(y) == -1:
 			return ir.Apply(ir.Div, ir.Number(call.T, 1), x)
 		case name == "fmin" || name == "fmax":
 			if ir.IsConstant(y) { // of two zeros, compilers take a constant, and otherwise mostly the first
@@ -48,22 +47,4 @@ func withHostsArithmetic(list []ir.Stmt, onHost ir.Bindings) []ir.Stmt {
 		return call
 	}
 	return ir.ReplaceAll(list, exact)
-}
-
-// literal returns the number that e spells, or 0.
-func literal(e ir.Expr) float64 {
-	switch e := e.(type) {
-	case *ir.Convert:
-		if e.T.IsFloating() {
-			return literal(e.X)
-		}
-	case *ir.Unary:
-		if e.Op == ir.Neg && !e.X.Type().Unsigned {
-			return -literal(e.X)
-		}
-	case *ir.Const:
-		value, _ := strconv.ParseFloat(strings.TrimRight(e.Literal, "fF"), 64)
-		return value + float64(e.Int)
-	}
-	return 0
 }

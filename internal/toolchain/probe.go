@@ -52,6 +52,7 @@ func newTarget(macros map[string]string, flags switches) Target {
 	case "":
 		t.StrictAliasing = t.Defines("__OPTIMIZE__") && (clang || !patterns{"-O", "-O1", "-Og"}.match(flags.last("-O*")))
 	}
+	t.KeepsCalls = !clang && (!t.Defines("__OPTIMIZE__") || flags.last("-O*") == "-Og")
 	t.WrapsSigned = flags.on("-fwrapv", "-fno-wrapv") || flags.on("-fno-strict-overflow", "-fstrict-overflow")
 
 	switch flags.last("-ffp-contract=*", "-ffp-model=strict") {

@@ -8,6 +8,7 @@ type Target struct {
 	Macros map[string]string
 
 	StrictAliasing  bool // objects of different types do not overlap
+	KeepsCalls      bool // it leaves pow(x, 2) to the library, though it optimizes kernels
 	WrapsSigned     bool // -fwrapv or -fno-strict-overflow
 	FastContraction bool // -ffp-contract=fast was asked for, or implied by -ffast-math
 	NoContraction   bool // -ffp-contract=off, or gcc in a strict ISO mode

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 
+	"heddle/internal/effects"
 	"heddle/internal/ir"
 )
 
@@ -213,11 +215,20 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 	case (base == "fmin" || base == "fmax") && e.T.Size <= 8:
 		x, y := p.fresh("x"), p.fresh("y")
 		return fmt.Sprintf("__extension__({ %s %s = %s, %s = %s; HEDDLE_%s(%s, %[2]s, %[4]s); })", types[0], x, args[0], y, args[1], strings.ToUpper(base), name)
-	case len(base) == 2 && strings.ContainsAny(base[:1], "jy") || base == "exp10": // clang has no built-ins for these
+	case len(base) == 2 && strings.ContainsAny(base[:1], "jy") || base == "exp10", // clang has no built-ins for these
+		p.KeepsCalls && !isAlwaysFolded(e):
 		name = "heddle_" + e.Name
 		p.Needs[fmt.Sprintf("extern %s %s(%s) __asm__(%q);\n", p.Type(e.T), name, strings.Join(types, ", "), e.Name)] = true
 	}
 	return name + "(" + strings.Join(args, ", ") + ")"
+}
+
+// isAlwaysFolded reports whether a call is exact, or one that gcc works out even when it does not optimize.
+func isAlwaysFolded(e *ir.Intrinsic) bool {
+	if errno, _ := effects.Pure(e.Name); errno == 0 || strings.HasPrefix(e.Name, "sqrt") || !slices.ContainsFunc(e.Args, func(arg ir.Expr) bool { return !ir.IsConstant(arg) }) {
+		return true
+	}
+	return strings.HasPrefix(e.Name, "pow") && math.Abs(ir.LiteralValue(e.Args[1])) == 1
 }
 
 func (p *Printer) arguments(list []ir.Expr) string {

@@ -32,6 +32,8 @@ type Printer struct {
 	Dialect Dialect
 	// Barriers keeps each product apart from the sum that takes it in.
 	Barriers bool
+	// KeepsCalls hides the library's functions from the optimizer, which would turn pow(x, 2) into a product that may round otherwise.
+	KeepsCalls bool
 	// Inlines is set for a test that must cost next to nothing.
 	Inlines bool
 	Needs   Declarations

@@ -75,7 +75,7 @@ func (w *Writer) printer() *cprint.Printer {
 		w.needs, w.globals, w.defined = cprint.Declarations{}, map[*ir.Var]string{}, map[string]string{}
 	}
 	p := cprint.New(w.needs)
-	p.Fail = "return 0;"
+	p.Fail, p.KeepsCalls = "return 0;", w.Target.KeepsCalls
 	return p
 }
 
