@@ -90,7 +90,7 @@ func newRoot() *cobra.Command {
 	})
 	root.FParseErrWhitelist.UnknownFlags = true // so that the unknown command is what is reported
 	root.AddCommand(newStandIn("cc", "C", "HEDDLE_CC", "cc", toolchain.Compiler), newStandIn("fc", "Fortran", "HEDDLE_FC", "gfortran", toolchain.FortranCompiler),
-		newExplain(), newParallelize(), newVerify(), newProfile(), newDevices())
+		newExplain(), newParallelize(), newVerify(), newProfile(), newTune(), newDevices())
 	return root
 }
 

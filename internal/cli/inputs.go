@@ -88,6 +88,9 @@ func (in inputs) analyze(ctx context.Context, goal driver.Goal, options driver.O
 	})
 	var read []analyzed
 	for i, outcome := range outcomes {
+		for _, note := range outcome.Stale {
+			fmt.Fprintln(os.Stderr, "heddle:", note)
+		}
 		if outcome.Err != nil {
 			printError(fmt.Errorf("%s: %w", in.units[i].File, outcome.Err))
 			err = statusFailed

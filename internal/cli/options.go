@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ func addOptions(flags *pflag.FlagSet, options *driver.Options) {
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
+	flags.StringVar(&options.TuningFile, "tuning", "", "use the knobs that heddle tune saved in `FILE`")
 	flags.StringSliceVar(&options.Sources, "sources", nil, "directories in which to look for the functions that loops call")
 }
 
@@ -82,13 +82,7 @@ type knobs struct{ given *plan.Knobs }
 
 func (knobs) Type() string { return "NAME=N" }
 
-func (k knobs) String() string {
-	var settings []string
-	for _, name := range slices.Sorted(maps.Keys(*k.given)) {
-		settings = append(settings, fmt.Sprint(name, "=", (*k.given)[name]))
-	}
-	return strings.Join(settings, ",")
-}
+func (k knobs) String() string { return k.given.String() }
 
 func (k knobs) Set(value string) error {
 	if *k.given == nil {

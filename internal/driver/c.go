@@ -3,9 +3,11 @@ package driver
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"heddle/internal/backend/openmp"
 	"heddle/internal/front/c"
+	"heddle/internal/front/c/lex"
 	"heddle/internal/ir"
 	"heddle/internal/toolchain"
 )
@@ -39,6 +41,16 @@ func (j *job) readC(given toolchain.Unit) error {
 		own.rewriter, err = newRewriter(own)
 	}
 	return err
+}
+
+func (j *cJob) words(site *ir.Site) string {
+	var words strings.Builder
+	for _, token := range lex.Scan(j.preprocessed[site.Span.Start:site.Span.End]) {
+		if token.Kind != lex.Directive {
+			words.WriteString(token.Text + " ")
+		}
+	}
+	return words.String()
 }
 
 func (j *cJob) fit(r *candidate) *ir.Obstacle {

@@ -65,6 +65,14 @@ func (j *job) library() *fortran.Library {
 
 func (*fortranJob) find(string) *ir.Func { return nil }
 
+func (j *fortranJob) words(site *ir.Site) string {
+	var words strings.Builder
+	for _, line := range j.file.Lines[site.Span.Start:site.Span.End] {
+		words.WriteString(line.Text + "\n")
+	}
+	return words.String()
+}
+
 func (j *fortranJob) fit(r *candidate) *ir.Obstacle {
 	for e := range ir.Exprs(r.model.Body) {
 		if call, ok := e.(*ir.Intrinsic); ok {

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -16,7 +17,7 @@ import (
 
 // Prepare finds what the back end needs on this machine, and makes sure that it suits the sources.
 func (o *Options) Prepare(ctx context.Context, goal Goal, units []toolchain.Unit) error {
-	if err := o.checkDirectives(goal, units); err != nil || o.Remote != remote.MPI {
+	if err := cmp.Or(o.checkDirectives(goal, units), o.readTuning(ctx)); err != nil || o.Remote != remote.MPI {
 		return err
 	}
 	mpi, err := toolchain.FindMPI(ctx)

@@ -28,6 +28,7 @@ type job struct {
 	habits
 
 	regions  []*candidate
+	keys     []string // of the nests that were planned under a tuning file
 	verdicts map[*ir.Site]*report.Loop
 	warnings map[*ir.Site][]*ir.Obstacle // on the user's own directives
 }
@@ -36,6 +37,8 @@ type job struct {
 type language interface {
 	// find returns the definition of a function that the front end has left a call of, or nil.
 	find(name string) *ir.Func
+	// words returns the text at a site, without its layout and comments.
+	words(*ir.Site) string
 	// fit says why the call of a planned region cannot be written at its site, or else records it.
 	fit(*candidate) *ir.Obstacle
 	// write adds the rewritten text to a result.
@@ -132,11 +135,7 @@ func Run(req Request) (Result, error) {
 	if req.wantsVerdicts() {
 		result.Loops = j.loops()
 	}
-	for _, r := range j.regions {
-		if c, site := r.counts, r.nest.Site; c != nil {
-			result.Counted = append(result.Counted, report.Counting{File: site.Pos.File, Line: site.Pos.Line, EndLine: site.EndLine, Estimated: c.Estimated, Single: c.Single})
-		}
-	}
+	result.Measured, result.Stale = j.measured(), j.staleEntries()
 	return result, err
 }
 
@@ -297,7 +296,7 @@ func (j *job) machines() (machines []plan.Machine) {
 }
 
 func (j *job) plan(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	if r.plans = plan.Make(r.model, j.Options.Options, j.machines()); r.plans != nil {
+	if r.plans = plan.Make(r.model, j.optionsFor(r), j.machines()); r.plans != nil {
 		return r.plans[0].Loses
 	}
 	return nil

@@ -42,7 +42,7 @@ func (j *job) keepsCallersState(r *candidate, _ *isl.Solver) *ir.Obstacle {
 }
 
 func (j *job) planForDevice(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	switch chosen := plan.MakeForDevice(r.model, j.Options.Options, j.machines()[0], gpu.Refuses); {
+	switch chosen := plan.MakeForDevice(r.model, j.optionsFor(r), j.machines()[0], gpu.Refuses); {
 	case chosen == nil:
 	case chosen.Loses != nil:
 		return chosen.Loses
@@ -53,7 +53,7 @@ func (j *job) planForDevice(r *candidate, _ *isl.Solver) *ir.Obstacle {
 }
 
 func (j *job) planForRanks(r *candidate, _ *isl.Solver) *ir.Obstacle {
-	if r.plans = plan.MakeForRanks(r.model, j.Options.Options, j.machines()); r.plans == nil {
+	if r.plans = plan.MakeForRanks(r.model, j.optionsFor(r), j.machines()); r.plans == nil {
 		return nil
 	}
 	for _, threads := range j.regions {

@@ -1,6 +1,8 @@
 package driver
 
 import (
+	"cmp"
+
 	"heddle/internal/backend/directive"
 	"heddle/internal/backend/remote"
 	"heddle/internal/outline"
@@ -8,6 +10,7 @@ import (
 	"heddle/internal/report"
 	"heddle/internal/source"
 	"heddle/internal/toolchain"
+	"heddle/internal/tuning"
 )
 
 // Goal is what a request asks for.
@@ -29,11 +32,17 @@ type Options struct {
 	Offload directive.Backend
 	// MPILibrary is set by Prepare.
 	MPILibrary string
+	// Tuning is set by Prepare to the entries of TuningFile for this device, by their keys.
+	TuningFile string
+	Tuning     map[string]tuning.Entry
 	// Profile is set to a directory in a build for a profile. It gets the verdicts, and regions count their work.
 	Profile string
 	// Sources are directories whose files may define functions that loops call.
 	Sources []string
 }
+
+// Backend returns the name of that for threads, devices or ranks.
+func (o *Options) Backend() string { return cmp.Or(string(o.Remote), "openmp") }
 
 // Request is one source file to work on.
 type Request struct {
@@ -48,12 +57,13 @@ func (r Request) wantsVerdicts() bool { return r.Goal != Compile || r.Options.Pr
 
 // Result is the answer to a Request.
 type Result struct {
-	Loops []report.Loop // unless the goal is Compile without a profile
-	// Counted describes the counts of each region, for a profile.
-	Counted []report.Counting
+	Loops    []report.Loop // unless the goal is Compile without a profile
+	Measured []Measured    // for a profile
 	toolchain.Rewritten
 	// Notes are things that the user of Parallelize should be told, one line each.
 	Notes []string
+	// Stale has a line for each entry of the tuning file that was skipped.
+	Stale []string
 	// Unreadable names the place and cause where heddle could not read
 	// part of a file that the compiler accepts, one line each.
 	Unreadable []string

@@ -23,6 +23,10 @@ type Program struct {
 	Units []toolchain.Unit
 	// LinkFlags follow the objects on the linker's command line.
 	LinkFlags []string
+
+	// unchanged, if set, is the directory of a build whose objects serve for all but the changing files.
+	unchanged string
+	changing  []string
 }
 
 // withLevel adds defaultLevel to the units that have no -O, and reports whether there were any.
@@ -54,11 +58,16 @@ func (p Program) steps(dir string) ([]step, string, error) {
 			u, linker = u.WithModulesIn(dir), u
 		}
 		objects = append(objects, filepath.Join(dir, fmt.Sprintf("%d.o", i)))
-		steps = append(steps, step{u.Command(objects[i]), slices.Concat(units[:i], units[i+1:])})
+		if p.unchanged == "" || slices.Contains(p.changing, u.File) {
+			steps = append(steps, step{u.Command(objects[i]), slices.Concat(units[:i], units[i+1:])})
+		}
 	}
 	program := filepath.Join(dir, programName)
 	link := slices.Concat(objects, linker.LinkFlags(), p.LinkFlags, []string{"-lm", "-o", program})
 	steps = append(steps, step{toolchain.Parse(linker.Compiler, link, ""), p.Units})
+	if p.unchanged != "" {
+		return steps, program, os.CopyFS(dir, os.DirFS(p.unchanged))
+	}
 	return steps, program, os.Mkdir(dir, 0o700)
 }
 

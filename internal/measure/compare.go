@@ -31,11 +31,11 @@ func (b baseline) with(r run) (baseline, error) {
 		return baseline{r}, nil
 	}
 	if r.status != b[0].status {
-		return nil, fmt.Errorf("two serial runs end differently (%s, %s), so there is nothing to compare", b[0].status, r.status)
+		return nil, fmt.Errorf("two runs of one build end differently (%s, %s), so there is nothing to compare", b[0].status, r.status)
 	}
 	for s, name := range streamNames {
 		if first, next := len(b[0].streams[s].lines), len(r.streams[s].lines); first != next {
-			return nil, fmt.Errorf("two serial runs print %d and %d lines on %s; name those that come and go with --ignore-lines", first, next, name)
+			return nil, fmt.Errorf("two runs of one build print %d and %d lines on %s; name those that come and go with --ignore-lines", first, next, name)
 		}
 	}
 	return append(b, r), nil

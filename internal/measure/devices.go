@@ -6,14 +6,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
+	"heddle/internal/backend/gpu"
 	"heddle/internal/backend/remote"
 	"heddle/internal/toolchain"
-	"heddle/runtime"
 )
 
 var drivers = []struct {
@@ -24,14 +21,8 @@ var drivers = []struct {
 	{remote.OpenCL, "OpenCL", "It needs the OpenCL driver of the GPU's maker. On Debian, pocl-opencl-icd gives a device on the CPU, for testing."},
 }
 
-// Devices writes what this machine has to build and run programs with. It asks the drivers
-// through a small program that holds the device runtime, so it numbers devices as the user's programs do.
+// Devices writes what this machine has to build and run programs with.
 func Devices(ctx context.Context, out io.Writer) error {
-	dir, err := toolchain.ScratchDir()
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	compiler := toolchain.Compiler()
 	var version bytes.Buffer
 	if err := toolchain.Parse(compiler, []string{"--version"}, "").Run(ctx, nil, &version, io.Discard); err != nil {
@@ -40,25 +31,16 @@ func Devices(ctx context.Context, out io.Writer) error {
 	first, _, _ := strings.Cut(version.String(), "\n")
 	fmt.Fprintf(out, "C compiler: %s\n", first)
 	for _, driver := range drivers {
-		lister := filepath.Join(dir, string(driver.dialect))
-		source := strings.NewReader(runtime.DeviceLister(string(driver.dialect)))
-		if err := toolchain.Parse(compiler, []string{"-w", "-x", "c", "-", "-ldl", "-o", lister}, "").Run(ctx, source, out, out); err != nil {
+		found, why, err := gpu.List(ctx, driver.dialect)
+		if err != nil {
 			return err
 		}
-		var found, why bytes.Buffer
-		cmd := toolchain.Process(ctx, lister)
-		cmd.Stdout, cmd.Stderr = &found, &why
-		// A wrong setting would stop the lister, and this is where the user learns the right one.
-		cmd.Env = slices.DeleteFunc(cmd.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "HEDDLE_") })
-		if err := cmd.Run(); err != nil {
-			fmt.Fprint(&why, "its driver failed: ", err)
-		}
 		fmt.Fprintf(out, "%s devices (--backend=%s):\n", driver.name, driver.dialect)
-		for line := range strings.Lines(found.String()) {
+		for _, line := range found {
 			fmt.Fprint(out, "  ", line)
 		}
-		if found.Len() == 0 {
-			fmt.Fprintf(out, "  none: %s.\n  %s\n", cmp.Or(strings.TrimSpace(why.String()), "the driver lists none"), driver.source)
+		if len(found) == 0 {
+			fmt.Fprintf(out, "  none: %s.\n  %s\n", cmp.Or(why, "the driver lists none"), driver.source)
 		}
 	}
 	fmt.Fprintln(out, "MPI (--backend=mpi):")

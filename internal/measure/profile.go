@@ -105,7 +105,7 @@ func (p *Profiler) observe(ctx context.Context, b *built, s settings) (o observe
 		return o, err
 	}
 	if o.run, err = p.Subject.run(ctx, b.program, w, options); err == nil && o.crashed {
-		err = fmt.Errorf("the program fails (%s)%s", o.status, o.lastWords())
+		err = o.failure()
 	}
 	return o, err
 }
@@ -157,8 +157,8 @@ func (p *Profiler) rate(ctx context.Context, b *built, profile *report.Profile) 
 	for n := range profile.Regions {
 		r := &profile.Regions[n]
 		for _, source := range b.sources {
-			for _, c := range source.Counted {
-				if c.File == r.File && c.Line == r.Line && c.EndLine == r.EndLine {
+			for _, c := range source.Regions {
+				if c.Span == r.Span {
 					r.Estimated, r.Single = c.Estimated, c.Single
 				}
 			}

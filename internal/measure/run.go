@@ -70,11 +70,18 @@ type run struct {
 	elapsed time.Duration
 }
 
+// timeoutError is the time after which a run was given up.
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("the program has not ended after %v; if it does not hang, raise --timeout", time.Duration(e))
+}
+
 func (w Workload) run(ctx context.Context, program string) (run, error) {
 	var stdout, stderr bytes.Buffer
 	if w.Timeout > 0 {
 		var stop context.CancelFunc
-		ctx, stop = context.WithTimeoutCause(ctx, w.Timeout, fmt.Errorf("the program has not ended after %v; if it does not hang, raise --timeout", w.Timeout))
+		ctx, stop = context.WithTimeoutCause(ctx, w.Timeout, timeoutError(w.Timeout))
 		defer stop()
 	}
 	cmd := toolchain.Group(ctx, append([]string{program}, w.Args...)...)
@@ -100,6 +107,8 @@ func (w Workload) run(ctx context.Context, program string) (run, error) {
 		elapsed: elapsed,
 	}, nil
 }
+
+func (r run) failure() error { return fmt.Errorf("the program fails (%s)%s", r.status, r.lastWords()) }
 
 // lastWords returns the end of what a run wrote to standard error, after a colon; or "".
 func (r run) lastWords() (text string) {

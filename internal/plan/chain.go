@@ -101,7 +101,7 @@ func (p *planner) chainAt(s *model.Scope, list []ir.Stmt) (found chain, rowBytes
 
 // chains plans the chains among the statements.
 func (p *planner) chains(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
-	if p.alone || p.device != nil || p.dealing() {
+	if p.alone || p.device != nil || p.dealing() || !p.allows(useChain) {
 		return list
 	}
 	for len(list) > 0 {

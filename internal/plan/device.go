@@ -23,8 +23,8 @@ type devicePlan struct {
 
 func deviceStrategies() []strategy {
 	return []strategy{
-		(*planner).multiply,
-		(*planner).separateProducts,
+		switched(useBlocks, (*planner).multiply),
+		switched(useBlocks, (*planner).separateProducts),
 		(*planner).shareIndependent,
 		(*planner).interchange,
 		(*planner).sinkRowValues,

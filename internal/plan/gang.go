@@ -51,7 +51,7 @@ func (p *planner) wantsGang(s *model.Scope, loop *ir.For) (allowed int64) {
 func (p *planner) inGangs(s *model.Scope, loop *ir.For, leftOver func() schedule) (schedule, bool) {
 	v := p.verdict(s, loop)
 	n, fixed := ir.IntValue(trips(loop))
-	if !v.Likely() || slices.ContainsFunc(v.Folds, func(f depend.Fold) bool { return len(f.Vars) > 1 }) || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
+	if !v.Likely() || !p.allows(useLanes) || slices.ContainsFunc(v.Folds, func(f depend.Fold) bool { return len(f.Vars) > 1 }) || v.InMemory && p.shared != loop || !p.mayReorder(loop) ||
 		fixed && n < 16 || len(slices.Collect(ir.Stmts(loop.Body))) > maxGangStatements {
 		return schedule{}, false
 	}

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"heddle/internal/ir"
+	"heddle/internal/model"
 )
 
 // Machine describes the processor that a plan is for.
@@ -31,7 +34,8 @@ type knob struct {
 func always(n int) func(Machine) int { return func(Machine) int { return n } }
 
 var (
-	chunkWork = &knob{"chunk-work", 1, 1 << 30, always(20_000), 0}
+	chunkWork    = &knob{"chunk-work", 1, 1 << 30, always(20_000), 0}
+	chunksInTurn = &knob{"chunks-in-turn", 0, 1, always(0), 0} // rather than an even range for each thread
 
 	blockRows    = &knob{"block-rows", 1, 12, always(6), 0}
 	blockVectors = &knob{"block-vectors", 1, 8, func(m Machine) int { return m.Registers / 8 }, 0}
@@ -72,12 +76,24 @@ var (
 	foldedTerms = &knob{"folded-terms", 1, 1 << 20, func(m Machine) int { return 16 * m.SecondCacheKiB }, 0}
 )
 
-var knobs = []*knob{
+// A switch is a knob that turns a transformation off at 0. It has the code of that one's note as its name.
+func newSwitch(code string) *knob { return &knob{code, 0, 1, always(1), 0} }
+
+var (
+	useBlocks, useTables, usePanels                   = newSwitch("register-block"), newSwitch("tiled-table"), newSwitch("panels")
+	useTimeTiles, useWavefront, useBoundary, useLanes = newSwitch("time-tiles"), newSwitch("wavefront"), newSwitch("boundary"), newSwitch("lanes")
+	useFusion, usePipeline, useChain                  = newSwitch("fusion"), newSwitch("pipeline"), newSwitch("chain")
+
+	switches = []*knob{useBlocks, useTables, usePanels, useTimeTiles, useWavefront, useBoundary, useLanes, useFusion, usePipeline, useChain}
+)
+
+var knobs = append([]*knob{
+	chunksInTurn,
 	chunkWork, blockRows, blockVectors, packedDepth, packedKiB, tilesPerWorker, tableSide, panelWidth,
 	jammedRows, laneVectors, maskedVectors, streamedLanes, streamedRows, revisitedLanes,
 	cachedKiB, stripKiB, bandKiB, stepsInRun, chainedKiB, waveRows, waveColumns, rowsInStep, turnedVectors, turnedSteps, stripTerms, foldedTerms,
 	groupThreads, foldParts, tileSide, threadSide,
-}
+}, switches...)
 
 // KnobNames returns the names of all knobs.
 func KnobNames() (names []string) {
@@ -85,6 +101,15 @@ func KnobNames() (names []string) {
 		names = append(names, k.name)
 	}
 	return names
+}
+
+// String returns them as --knob takes them.
+func (given Knobs) String() string {
+	var settings []string
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		settings = append(settings, fmt.Sprint(name, "=", given[name]))
+	}
+	return strings.Join(settings, ",")
 }
 
 // Check returns an error if a name is no knob's, or a value is out of its range.
@@ -113,4 +138,48 @@ func (p *planner) size(k *knob) int {
 	}
 	p.consulted[k.name] = n
 	return n
+}
+
+func (p *planner) allows(k *knob) bool {
+	n, given := p.given[k.name]
+	return n > 0 || !given
+}
+
+// switched returns a strategy that a switch can turn off.
+func switched(k *knob, try strategy) strategy {
+	return func(p *planner, s *model.Scope, loop *ir.For) []ir.Stmt {
+		if !p.allows(k) {
+			return nil
+		}
+		return try(p, s, loop)
+	}
+}
+
+// Setting is a knob that a plan used.
+type Setting struct {
+	Name               string
+	Value, Least, Most int
+}
+
+// Settings returns the knobs that shaped a plan, with its switches last. It leaves out those that would regroup a sum.
+func (p *Plan) Settings(reassociate bool) (settings []Setting) {
+	used := Knobs{}
+	for _, own := range p.Knobs {
+		for name, value := range own {
+			used[name] = max(used[name], value)
+		}
+	}
+	for _, notes := range p.Notes {
+		for _, note := range notes {
+			if slices.ContainsFunc(switches, func(k *knob) bool { return k.name == note.Code }) {
+				used[note.Code] = 1
+			}
+		}
+	}
+	for _, k := range knobs {
+		if value, ok := used[k.name]; ok && (!reassociate || k != chunkWork && k != foldParts) {
+			settings = append(settings, Setting{k.name, value, k.least, k.most})
+		}
+	}
+	return settings
 }

@@ -59,7 +59,7 @@ func (p *planner) innerLoops(s *model.Scope, loop *ir.For) (found innerLoops) {
 
 // prefersLanes reports whether several iterations of an outer loop should run side by side.
 func (p *planner) prefersLanes(s *model.Scope, loop *ir.For) bool {
-	if n, fixed := ir.IntValue(trips(loop)); fixed && n < 4 || !hasLoop(loop.Body...) || !inStep(loop, loop.Body) ||
+	if n, fixed := ir.IntValue(trips(loop)); fixed && n < 4 || !p.allows(useLanes) || !hasLoop(loop.Body...) || !inStep(loop, loop.Body) ||
 		!p.mayReorder(loop) || !p.verdict(s, loop).Free() {
 		return false
 	}

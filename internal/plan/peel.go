@@ -33,7 +33,7 @@ const (
 
 // peeled schedules the interior of a loop apart from its ends. It fails if there is nothing to leave out.
 func (p *planner) peeled(s *model.Scope, loop, actual *ir.For) (schedule, bool) {
-	if n, fixed := ir.IntValue(trips(loop)); fixed && n < leastPeeledTrips || p.verdict(s, loop).InMemory || !p.verdict(s, loop).Likely() ||
+	if n, fixed := ir.IntValue(trips(loop)); fixed && n < leastPeeledTrips || !p.allows(useBoundary) || p.verdict(s, loop).InMemory || !p.verdict(s, loop).Likely() ||
 		hasLoop(loop.Body...) && !slices.ContainsFunc(storesOf(loop.Body), func(place *ir.Load) bool { return contiguous(place, loop.Counter) }) {
 		return schedule{}, false
 	}

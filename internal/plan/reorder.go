@@ -145,7 +145,7 @@ func (p *planner) splitAtPivot(s *model.Scope, loop *ir.For) []ir.Stmt {
 // Threads then meet once, and what the first loop writes is still in the cache for the second.
 func (p *planner) fuse(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 	for _, stmt := range list {
-		if n := len(out) - 1; n >= 0 && !p.alone {
+		if n := len(out) - 1; n >= 0 && !p.alone && p.allows(useFusion) {
 			if fused := p.fused(s, out[n], stmt); fused != nil {
 				p.join(s, out[n], stmt)
 				out[n] = fused

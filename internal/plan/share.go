@@ -151,7 +151,8 @@ func (h *sharing) chunkSize(c *code, loop *ir.For, all span, order schedule) ir.
 
 // run shares some of the chunks into which the iterations are cut.
 func (h *sharing) run(c *code, loop *ir.For, order schedule, all span, size ir.Expr, chunks span) {
-	share := &Share{Chunk: ir.NewVar("n", ir.I64), Count: ir.Minus(chunks.hi, chunks.lo), Short: below(work(with(loop, all.lo, all.hi, loop.Body...)), ir.Long(leastLongWork))}
+	share := &Share{Chunk: ir.NewVar("n", ir.I64), Count: ir.Minus(chunks.hi, chunks.lo), Uneven: h.size(chunksInTurn) > 0,
+		Short: below(work(with(loop, all.lo, all.hi, loop.Body...)), ir.Long(leastLongWork))}
 	share.Body = build(func(c *code) {
 		c.set(h.chunk, ir.Plus(chunks.lo, share.Chunk))
 		own := c.span(all.strip(c.let("first", ir.Plus(all.lo, times(h.chunk, size))), size))

@@ -38,7 +38,7 @@ func (s planned) Map(_ func(ir.Expr) ir.Expr, list func([]ir.Stmt) []ir.Stmt) ir
 func (p *planner) pipelines(s *model.Scope, list []ir.Stmt) (out []ir.Stmt) {
 	isSweep := func(stmt ir.Stmt) bool {
 		loop, ok := stmt.(*ir.For)
-		if !ok || p.alone || p.device != nil || depth(loop) < 2 || !p.mayReorder(loop) || !p.verdict(s, loop).Free() || !p.Fixed(trips(loop)) || shortAndFixed(trips(loop)) {
+		if !ok || p.alone || p.device != nil || !p.allows(usePipeline) || depth(loop) < 2 || !p.mayReorder(loop) || !p.verdict(s, loop).Free() || !p.Fixed(trips(loop)) || shortAndFixed(trips(loop)) {
 			return false
 		}
 		in := p.innerLoops(s, loop)

@@ -27,13 +27,6 @@ type Span struct {
 
 func (s Span) String() string { return fmt.Sprintf("%s:%d in %s", s.File, s.Line, s.Function) }
 
-// Counting says how the counts of the region at a place were made.
-type Counting struct {
-	File              string
-	Line, EndLine     int
-	Estimated, Single bool
-}
-
 // Region is all the runs of one region in one way. Its first fields are those of a line of the trace.
 type Region struct {
 	Span

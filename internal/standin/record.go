@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"heddle/internal/driver"
 	"heddle/internal/report"
 	"heddle/internal/toolchain"
 )
@@ -15,7 +16,7 @@ type Record struct {
 	// Dir is the absolute directory that the names of files start from.
 	Dir, File string
 	Loops     []report.Loop
-	Counted   []report.Counting
+	Regions   []driver.Measured
 }
 
 const recordPattern = "*.record"

@@ -100,9 +100,12 @@ func (b *build) run(ctx context.Context) error {
 	var rewritten []string
 	for i, outcome := range outcomes {
 		file := b.units[i].File
+		for _, note := range outcome.Stale {
+			fmt.Fprintln(b.Log, "heddle:", note)
+		}
 		if profile := b.Options.Profile; profile != "" {
 			dir, err := filepath.Abs(b.units[i].Path("."))
-			if err := errors.Join(err, Record{dir, file, outcome.Loops, outcome.Counted}.write(profile)); err != nil {
+			if err := errors.Join(err, Record{dir, file, outcome.Loops, outcome.Measured}.write(profile)); err != nil {
 				return err
 			}
 		}
