@@ -124,7 +124,7 @@ func (r *Region) describe(name string, k *plan.Kernel) string {
 	q.Line("}")
 	var sizes strings.Builder
 	for _, v := range k.Params[:k.DeviceParams] {
-		sizes.WriteString(fmt.Sprint(v.T.Size))
+		fmt.Fprint(&sizes, v.T.Size)
 	}
 	return fmt.Sprintf("%s%sstatic struct heddle_kernel %s = {%q, %q, %d, %d, %d, %d, %d, %d, %s, %s, {0}};\n", p, q, r.kernels[k],
 		name, sizes.String(), len(k.From), len(k.Uses), k.GroupSize, remote.Flag(k.Cooperative), remote.Flag(k.Ordered), k.ResultBytes, measure, onHost)

@@ -29,7 +29,7 @@ func kernelSource(name string, k *plan.Kernel) string {
 	}
 	for _, a := range k.Arrays {
 		var param strings.Builder
-		param.WriteString(fmt.Sprintf("HEDDLE_GLOBAL %s%s *__restrict__ %s", map[bool]string{false: "const "}[a.Written], p.Type(a.T), p.Name(a.Pointer)))
+		fmt.Fprintf(&param, "HEDDLE_GLOBAL %s%s *__restrict__ %s", map[bool]string{false: "const "}[a.Written], p.Type(a.T), p.Name(a.Pointer))
 		for _, v := range append([]*ir.Var{a.Offset}, a.Pitches...) {
 			param.WriteString(", " + p.Declaration(v))
 		}

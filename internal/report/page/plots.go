@@ -72,6 +72,7 @@ func newPlot(x, y string) *plot.Plot {
 	sans := font.Font{Typeface: "Liberation", Variant: "Sans"}
 	p.X.Label.TextStyle.Font, p.Y.Label.TextStyle.Font = font.From(sans, 11), font.From(sans, 11)
 	p.X.Tick.Label.Font, p.Y.Tick.Label.Font, p.Legend.TextStyle.Font = font.From(sans, 9), font.From(sans, 9), font.From(sans, 9)
+	p.Legend.Padding = 3
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{230}, color.Gray{230}
 	p.Add(grid)
