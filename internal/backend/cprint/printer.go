@@ -32,6 +32,8 @@ type Printer struct {
 	Dialect Dialect
 	// Barriers keeps each product apart from the sum that takes it in.
 	Barriers bool
+	// KeepsCalls hides the library's functions from the optimizer, which would turn pow(x, 2) into a product that may round otherwise.
+	KeepsCalls bool
 	// Inlines is set for a test that must cost next to nothing.
 	Inlines bool
 	Needs   Declarations
@@ -132,15 +134,13 @@ func (p *Printer) declareFor(list []ir.Stmt, vars []*ir.Var) {
 			mentions[v]++
 		}
 	}
-	unread := ir.VarSet{}
 	for a := range ir.Each[*ir.Assign](list) {
 		if v, ok := a.To.(*ir.Var); ok {
 			mentions[v]--
-			unread[v] = mentions[v] == 0
 		}
 	}
 	for _, v := range vars {
-		p.Line("%s%s;", p.Declaration(v), map[bool]string{true: " __attribute__((__unused__))"}[unread[v] && p.Dialect == nil])
+		p.Line("%s%s;", p.Declaration(v), map[bool]string{true: " __attribute__((__unused__))"}[mentions[v] == 0 && p.Dialect == nil])
 	}
 }
 
