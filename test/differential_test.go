@@ -302,7 +302,11 @@ func (y *tally) report(t *testing.T) {
 		t.Logf("%s: %d of %d ran in parallel", shape, y.threaded[shape], y.traced[shape])
 		traced, threaded = traced+y.traced[shape], threaded+y.threaded[shape]
 	}
-	if traced >= fewestJudged && threaded*4 < traced {
+	oneIn := 4
+	if slices.Contains(offloading, *onlyWay) { // no clause can copy most of the nests' pointers and sections
+		oneIn = 8
+	}
+	if traced >= fewestJudged && threaded*oneIn < traced {
 		t.Errorf("only %d of %d nests ran in parallel", threaded, traced)
 	}
 }

@@ -100,6 +100,7 @@ type Variable struct {
 	Parent bool
 	// AssumedShape is set if it has gaps wherever the actual argument has.
 	AssumedShape bool
+	InCommon     bool
 }
 
 // Use is a set of things that are done with a variable.

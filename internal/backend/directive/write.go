@@ -261,8 +261,12 @@ func (p *procedure) refusal(s *outline.Step) *ir.Obstacle {
 	if name := s.Kernel.Constant; name != "" && g.Backend == OpenACC {
 		return refuse("device-data", "make it a variable", "gfortran would copy the array constant '%s' back to read-only memory", name)
 	}
+	keys := slices.DeleteFunc(slices.Clone(s.Kernel.Values), func(key outline.Key) bool { return !p.Variables[key].InCommon })
 	for _, d := range s.Kernel.Data {
-		if obstacle := p.uncopyable(d.Key); obstacle != nil {
+		keys = append(keys, d.Key)
+	}
+	for _, key := range keys {
+		if obstacle := p.uncopyable(key); obstacle != nil {
 			return obstacle
 		}
 	}
@@ -282,6 +286,8 @@ func (p *procedure) uncopyable(key outline.Key) *ir.Obstacle {
 		return refuse("device-data", "", "a caller may pass '%s' and another argument that overlaps a part of it, which no clause can copy", name)
 	case a.isLent(key):
 		return refuse("device-data", "", "a message may be under way in '%s' while it is copied", name)
+	case p.program.Backend == Target && p.Variables[key].InCommon:
+		return refuse("device-data", "", "gfortran would map '%s' twice, alone and with its common block", name)
 	case p.program.Backend == Target && p.Variables[key.Root()].Parent:
 		return refuse("device-data", "", "gfortran allows no map clause on '%s', which has allocatable or pointer components", name)
 	}

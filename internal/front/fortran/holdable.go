@@ -109,7 +109,7 @@ func (o *Outliner) describe(all map[outline.Key]outline.Variable, top *scope, sy
 	t, _ := l.storageOf(sym)
 	jumps := o.jumpsIn(top.unit)
 	v := outline.Variable{
-		Name: name, Parent: l.hasSeparateParts(t), AssumedShape: sym.hasAssumedShape() && !e.Has(syntax.Contiguous),
+		Name: name, InCommon: sym.inCommon(), Parent: l.hasSeparateParts(t), AssumedShape: sym.hasAssumedShape() && !e.Has(syntax.Contiguous),
 		Holdable: (e.Dims != nil || t.def != nil) && sym.scope.isUnit() && !e.Has(syntax.Target|syntax.InNamelist|syntax.Bound) && !sym.inCommon() && !hidden(top.unit, name),
 		// A goto can make a loop that the outline does not show.
 		Local:  sym.scope == top && sym.isLocal() && !l.startsDefined(t) && len(jumps.to) == 0 && !jumps.anywhere,

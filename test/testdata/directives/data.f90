@@ -213,6 +213,9 @@ program data
     call bump(gr%mass)
     call bump(gr%mass)
     call bump(old)
+    do i = 1, n
+      b(i) = b(i) + old(i)
+    end do
     do i = 1, size(growing) ! all: yes
       growing(i) = growing(i) + a(1)
     end do
