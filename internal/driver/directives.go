@@ -110,7 +110,7 @@ func (d *directiveJob) try(r *candidate, around []*ir.Nest, inKernel bool) bool 
 		obstacle = d.describe(r, solver)
 	}
 	if obstacle == nil && explains {
-		d.judge(r, solver)
+		obstacle = d.judge(r, solver)
 	}
 	var kernel *outline.Kernel
 	if obstacle == nil {

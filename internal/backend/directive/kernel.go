@@ -128,7 +128,7 @@ func (c *clauses) loop() *ir.Obstacle {
 
 // hasFixedBounds reports whether any thread may work out a loop's bounds at any time.
 func (c *clauses) hasFixedBounds(l level) bool {
-	head, all := ir.WritesOf(l.head), ir.WritesOf(c.Nest.Body)
+	head, all := ir.WritesOf(l.head), ir.WritesOf(c.Body)
 	for d := range ir.Each[*ir.Declare](l.head) {
 		delete(head.Vars, d.Var)
 		delete(all.Vars, d.Var)
@@ -151,7 +151,7 @@ func (c *clauses) statement() *ir.Obstacle {
 		return obstacle
 	}
 	c.kernel.Statement = true
-	for d := range ir.Each[*ir.Declare](c.Nest.Body) {
+	for d := range ir.Each[*ir.Declare](c.Body) {
 		if d.Var.T == ir.Memory {
 			return refuse("array-statement", "", "it reads elements that it also stores, so the compiler needs a temporary")
 		}
@@ -177,7 +177,7 @@ func (c *clauses) admit() *ir.Obstacle {
 	if len(c.Guard.Assumptions) > 0 {
 		return unchecked(c.Guard.Assumptions...)
 	}
-	for s := range ir.Stmts(c.Nest.Body) {
+	for s := range ir.Stmts(c.Body) {
 		switch s := s.(type) {
 		case *ir.Opaque:
 			return s.Obstacle
@@ -187,7 +187,7 @@ func (c *clauses) admit() *ir.Obstacle {
 			}
 		}
 	}
-	for _, v := range ir.Mentioned(c.Nest.Body).Sorted() {
+	for _, v := range ir.Mentioned(c.Body).Sorted() {
 		if v.PerThread {
 			return refuse("threadprivate", "", "'%s' is threadprivate, so other threads do not have its value", v.Name)
 		}
@@ -265,12 +265,12 @@ func (c *clauses) data() *ir.Obstacle {
 	if !c.backend.Offloads() {
 		return nil
 	}
-	changed := assigned(c.Nest.Body)
-	for _, store := range ir.WritesOf(c.Nest.Body).Stores {
+	changed := assigned(c.Body)
+	for _, store := range ir.WritesOf(c.Body).Stores {
 		changed[rootOf(store.Addr)] = true
 	}
 	used, sliced := map[*ir.Var]outline.Datum{}, c.sliced()
-	for v := range ir.Mentioned(c.Nest.Body) {
+	for v := range ir.Mentioned(c.Body) {
 		used[v] = outline.Datum{Written: changed[v], SlicedBy: sliced[v]}
 	}
 	return c.File.Map(c.Site, c.kernel, used, c.own)

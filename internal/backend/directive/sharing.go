@@ -158,8 +158,8 @@ func (c *clauses) otherParts(x *copied) (read, written bool) {
 	if x.Rank == 0 && !x.Structure && !x.Complex {
 		return false, false
 	}
-	return slices.ContainsFunc(ir.Mentioned(c.Nest.Body).Sorted(), isOther),
-		slices.ContainsFunc(ir.WritesOf(c.Nest.Body).Stores, func(store *ir.Load) bool { return isOther(rootOf(store.Addr)) })
+	return slices.ContainsFunc(ir.Mentioned(c.Body).Sorted(), isOther),
+		slices.ContainsFunc(ir.WritesOf(c.Body).Stores, func(store *ir.Load) bool { return isOther(rootOf(store.Addr)) })
 }
 
 func (c *clauses) reduce(x *copied) *ir.Obstacle {

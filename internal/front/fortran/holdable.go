@@ -34,7 +34,7 @@ func (s *symbol) isLocal() bool {
 
 // storageOf returns the type of a variable, and its bytes if they are constant. The type is zero if it is not known.
 func (l *lowerer) storageOf(sym *symbol) (t typ, bytes int64) {
-	l.inScope(sym.scope, func() {
+	_ = l.inScope(sym.scope, func() { // a failure leaves the rest zero
 		t = l.typeOf(sym.entity, sym.scope)
 		bytes, _ = ir.IntValue(l.totalBytes(t, l.constantShape(sym.entity, sym.scope)))
 	})

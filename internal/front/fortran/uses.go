@@ -436,7 +436,7 @@ func (w *walker) call(name string, args []syntax.Arg) {
 		w.builtIn(sym.name, args)
 	case sym.generic:
 		var specific *symbol
-		if l.inScope(w.scope, func() { specific = l.resolve(name, w.shapesOf(args)) }); specific != nil {
+		if l.inScope(w.scope, func() { specific = l.resolve(name, w.shapesOf(args)) }) == nil && specific != nil {
 			w.bind(specific, args)
 			return
 		}
