@@ -32,7 +32,7 @@ func (o *Outliner) Takes(site *ir.Site) *ir.Obstacle {
 		return refuse("concurrent", "write it as do loops", "gfortran takes no directive on 'do concurrent'")
 	case loop != nil && loop.Indices == nil:
 		return refuse("uncounted", "write it with a counter", "a directive needs a do loop with a counter")
-	case !o.isOpen(place.Stmt) || branch != nil && !branch.Masks:
+	case !o.isOpen(place.Stmt) || branch != nil && !branch.Masks || o.IsLoop(site) && o.margins.hidesLoop(loop.Line):
 		return refuse("no-line", "give it lines of its own in this file",
 			"no line can go before and after it: it shares a line or its end with another statement, or comes from a macro or an included file")
 	case o.jumpsIn(place.scope.unit).cross(place.Stmt):

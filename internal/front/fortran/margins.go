@@ -17,6 +17,7 @@ type margins struct {
 
 var (
 	renumbering = regexp.MustCompile(`(?m)^#\s*(?:line\b|\d)`)
+	doKeyword   = regexp.MustCompile(`(?i)\bdo(?:\b|\d)`)
 	commentLine = regexp.MustCompile(`^(?:\s*(?:!|$)|[cC*](?:\W|(?i:gcc|dir)\$))`)
 	// A compiler's own directive must stay next to its loop.
 	loopHint = regexp.MustCompile(`(?i)^(?:\s*!|[c*])(?:gcc|dir)\$`)
@@ -32,6 +33,11 @@ func newMargins(f *File, text []byte) margins {
 // owns reports whether a statement stands in the file itself.
 func (m margins) owns(line *syntax.Line) bool {
 	return line.Pos.File == m.file.Name && line.Span.End > 0 && line.EndLine <= len(m.lines)
+}
+
+// hidesLoop reports whether a macro stands for a do statement of the file's own.
+func (m margins) hidesLoop(line *syntax.Line) bool {
+	return m.file.Dialect.Preprocessed && !doKeyword.Match(m.lines[line.Pos.Line-1])
 }
 
 func (m margins) before(line *syntax.Line) bool {
