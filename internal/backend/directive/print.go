@@ -47,7 +47,6 @@ func (p *procedure) names(keys []outline.Key) (names []string) {
 	return names
 }
 
-// dataClauses puts last what is copied back. If two names are one array, the last clause to let go of it decides.
 func (p *procedure) dataClauses(mappings []mapping) (clauses string) {
 	d := p.dialect()
 	for n, start := range []string{d.create, d.in, d.out, d.both} {
@@ -70,8 +69,10 @@ func (p *procedure) openData(s *outline.Step, mappings []mapping) (ends []string
 		p.page.before(s, p.dialect().data+clauses)
 		ends = append(ends, "end "+p.dialect().data)
 	}
-	if variables := slices.DeleteFunc(slices.Clone(mappings), isComponent); len(variables) > 0 {
-		open(p.dataClauses(variables))
+	for rest := slices.DeleteFunc(slices.Clone(mappings), isComponent); len(rest) > 0; {
+		var first []mapping
+		first, rest = p.distinct(rest)
+		open(p.dataClauses(first))
 	}
 	for _, m := range mappings {
 		if isComponent(m) {
@@ -79,6 +80,18 @@ func (p *procedure) openData(s *outline.Step, mappings []mapping) (ends []string
 		}
 	}
 	return ends
+}
+
+// distinct sets apart the mappings that may be other names for an earlier one. libgomp can fail if one construct maps the same memory twice.
+func (p *procedure) distinct(mappings []mapping) (first, rest []mapping) {
+	for _, m := range mappings {
+		if names := p.program.aliases.names(m.Key); slices.ContainsFunc(first, func(other mapping) bool { return slices.Contains(names, other.Key) }) {
+			rest = append(rest, m)
+		} else {
+			first = append(first, m)
+		}
+	}
+	return first, rest
 }
 
 // declare adds what goes among the declarations.
@@ -127,10 +140,10 @@ func (p *procedure) kernel(s *outline.Step, open []region) {
 	for _, d := range k.Data {
 		mappings = append(mappings, mapping{d.Key, true, p.use(s, d.Key).Has(outline.DeviceWrites)})
 	}
-	if k.Statement && p.program.Backend == OpenACC { // `kernels` would copy scalars back too, even to constants
-		for _, key := range k.Values {
-			mappings = append(mappings, mapping{Key: key, in: true})
-		}
+	// `kernels` would copy scalars back too, even to constants. They come last, where libgomp allows two to be one.
+	values := ""
+	if k.Statement && p.program.Backend == OpenACC {
+		values = clause(p.dialect().in, p.names(k.Values))
 	}
 	// gfortran 12 crashes on a component in the clauses of a kernel.
 	var outside []mapping
@@ -139,7 +152,8 @@ func (p *procedure) kernel(s *outline.Step, open []region) {
 		outside = slices.DeleteFunc(slices.Clone(mappings), func(m mapping) bool { return !inStructure(m) || holds(open, m.Key) })
 		mappings = slices.DeleteFunc(mappings, inStructure)
 	}
-	ends := p.openData(s, outside)
+	mappings, repeated := p.distinct(mappings)
+	ends := p.openData(s, append(outside, repeated...))
 	if k.Statement {
 		constructs = p.dialect().statement
 		for _, construct := range constructs {
@@ -147,7 +161,7 @@ func (p *procedure) kernel(s *outline.Step, open []region) {
 		}
 	}
 	directive := constructs[0] + clausesOf(k)
-	p.page.before(s, directive+p.dataClauses(mappings))
+	p.page.before(s, directive+p.dataClauses(mappings)+values)
 	p.page.before(s, constructs[1:]...)
 	slices.Reverse(ends)
 	p.page.after(s, ends...)

@@ -88,6 +88,13 @@ contains
     end do
   end subroutine
 
+  subroutine twins(a, b, from, to, wide)
+    real(8), intent(in) :: a(n), b(n)
+    integer, intent(in) :: from, to
+    real(8), intent(inout) :: wide(9000)
+    wide(from:to + 7) = a(1) + b(2) ! all: yes
+  end subroutine
+
   subroutine relay(a)
     real(8), intent(inout) :: a(:)
     call bump(a)
@@ -174,7 +181,7 @@ end module
 program data
   use fields
   implicit none
-  real(8) :: a(n), b(n), c(n), plane(n, 3), old(n)
+  real(8) :: a(n), b(n), c(n), plane(n, 3), old(n), wide(9000)
   common /legacy/ old
   type(grid) :: gr
   type(point) :: points(n)
@@ -184,6 +191,10 @@ program data
   global = 3
   plane = 4
   old = 5
+  wide = 7
+  i = 2
+  call twins(a, a, i, i, wide)
+  print *, wide(:10)
   allocate(growing(2), gr%dz(n), gr%mass(n))
   growing(:) = 6
   gr%levels = n
