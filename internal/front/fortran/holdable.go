@@ -34,7 +34,7 @@ func (s *symbol) isLocal() bool {
 
 // storageOf returns the type of a variable, and its bytes if they are constant. The type is zero if it is not known.
 func (l *lowerer) storageOf(sym *symbol) (t typ, bytes int64) {
-	l.inScope(sym.scope, func() {
+	_ = l.inScope(sym.scope, func() { // a failure leaves the rest zero
 		t = l.typeOf(sym.entity, sym.scope)
 		bytes, _ = ir.IntValue(l.totalBytes(t, l.constantShape(sym.entity, sym.scope)))
 	})
@@ -109,7 +109,7 @@ func (o *Outliner) describe(all map[outline.Key]outline.Variable, top *scope, sy
 	t, _ := l.storageOf(sym)
 	jumps := o.jumpsIn(top.unit)
 	v := outline.Variable{
-		Name: name, Parent: l.hasSeparateParts(t), AssumedShape: sym.hasAssumedShape() && !e.Has(syntax.Contiguous),
+		Name: name, InCommon: sym.inCommon(), Parent: l.hasSeparateParts(t), AssumedShape: sym.hasAssumedShape() && !e.Has(syntax.Contiguous),
 		Holdable: (e.Dims != nil || t.def != nil) && sym.scope.isUnit() && !e.Has(syntax.Target|syntax.InNamelist|syntax.Bound) && !sym.inCommon() && !hidden(top.unit, name),
 		// A goto can make a loop that the outline does not show.
 		Local:  sym.scope == top && sym.isLocal() && !l.startsDefined(t) && len(jumps.to) == 0 && !jumps.anywhere,
