@@ -212,6 +212,10 @@ func (o *Outliner) Map(site *ir.Site, k *outline.Kernel, used map[*ir.Var]outlin
 		if at := slices.IndexFunc(l.reachedBy(sym), (*symbol).isTable); at >= 0 {
 			k.Constant = l.reachedBy(sym)[at].name
 		}
+		if sym.isVariable() && sym.scope == top && top.survey().shared[sym.name] {
+			return refuse("device-data", "pass it to them as an argument",
+				"'%s' is shared with contained procedures, and gfortran would map all such variables as one", name)
+		}
 		if !sym.isVariable() || sym.value == nil || slices.ContainsFunc(own, func(w Whole) bool { return w.root == sym.storage() }) {
 			continue
 		}

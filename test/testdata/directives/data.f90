@@ -181,7 +181,7 @@ end module
 program data
   use fields
   implicit none
-  real(8) :: a(n), b(n), c(n), plane(n, 3), old(n), wide(9000)
+  real(8) :: a(n), b(n), c(n), plane(n, 3), old(n), wide(9000), kin(n)
   common /legacy/ old
   type(grid) :: gr
   type(point) :: points(n)
@@ -191,6 +191,7 @@ program data
   global = 3
   plane = 4
   old = 5
+  kin = 1 ! device: none device-data
   wide = 7
   i = 2
   call twins(a, a, i, i, wide)
@@ -220,6 +221,7 @@ program data
     call maybe(a, c)
     call maybe(a)
     call contained
+    call bump(kin)
     call weigh(gr)
     call bump(gr%mass)
     call bump(gr%mass)
@@ -254,9 +256,12 @@ program data
   case default
     call bump(b)
   end select
-  print *, a, b, c, global, plane, growing, gr%mass, points, old
+  print *, a, b, c, global, plane, growing, gr%mass, points, old, kin
 contains
   subroutine contained
-    c(3) = c(4) + a(5)
+    integer :: k
+    do k = 1, n ! all: yes
+      kin(k) = kin(k) + k
+    end do
   end subroutine
 end program
