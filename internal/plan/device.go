@@ -196,7 +196,10 @@ const (
 func (p *planner) weighDevice(body []ir.Stmt, open *Open) {
 	body = ir.Rewrite(body, func(s ir.Stmt) []ir.Stmt {
 		if loop, ok := s.(*ir.While); ok && ir.Has[*Launch](loop.Body) {
-			s = ir.Count(ir.NewVar("turn", ir.I64), zero, ir.Long(convergingTrips), loop.Body...)
+			s = ir.Count(ir.NewVar("turn", ir.I64), zero, ir.Long(convergingTrips/max(loop.Period, 1)), loop.Body...)
+		}
+		if choice, ok := s.(*ir.If); ok && ir.Has[*Launch](choice.Then) && ir.Has[*Launch](choice.Else) {
+			return choice.Then // only one runs, and a product's second is for thin matrices
 		}
 		return []ir.Stmt{s}
 	})
