@@ -51,7 +51,7 @@ func (l *lowerer) associate(s *scope, given map[string]value) {
 		case actual.procedure != nil:
 		case !there || ir.Is(actual.present, 0):
 			actual = value{present: ir.False}
-			l.try(func() { actual.t = l.typeOf(e, s) })
+			_ = l.try(func() { actual.t = l.typeOf(e, s) }) // an absent argument needs no type
 		default:
 			l.need(accepts(l.typeOf(e, s), e, actual.t), "the argument '%s', whose type differs from that of its dummy", name)
 			l.need(!e.Has(syntax.Volatile) && (!e.Has(syntax.IntentOut) || !e.Has(syntax.Allocatable)), "the argument '%s'", name)

@@ -264,7 +264,7 @@ func (l *lowerer) control(r syntax.Triplet) (from, count, step ir.Expr) {
 // counterType returns the type of a counter that belongs to its construct alone.
 func (l *lowerer) counterType(name string) typ {
 	t := typ{category: syntax.Integer, kind: 8} // if it is declared in the construct itself, this holds any value
-	l.try(func() {
+	_ = l.try(func() {
 		if sym := l.known(name); sym.value != nil {
 			t = sym.value.t
 		} else if sym.entity != nil {

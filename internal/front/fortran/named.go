@@ -59,7 +59,7 @@ func (l *lowerer) named(o object, e *syntax.Entity, t typ, in *scope) value {
 	}
 	o.aliased = o.aliased || e.Has(syntax.Target|syntax.Pointer)
 	v := unusable(t, len(e.Dims))
-	l.try(func() { // if this fails, it can still be passed on
+	_ = l.try(func() { // if this fails, it can still be passed on
 		if e.Dims == nil {
 			v = l.namedScalar(o, t)
 		} else {
