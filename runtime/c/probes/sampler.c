@@ -3,7 +3,6 @@
  *
  * The clock is the thread's own, so the signal never interrupts a call that sleeps. */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <limits.h>
@@ -84,25 +83,31 @@ __attribute__((constructor)) static void start(void) {
 
 static long nanoseconds(struct timeval t) { return t.tv_sec * 1000000000 + t.tv_usec * 1000; }
 
+static FILE *out;
+static char program[PATH_MAX];
+
+/* Writes the frame for an address, if it lies in the file. */
+static int write_frame(struct dl_phdr_info *file, size_t size, void *address) {
+    unsigned long offset = (unsigned long)address - file->dlpi_addr;
+    (void)size;
+    for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; part++)
+        if (part->p_type == PT_LOAD && offset - part->p_vaddr < part->p_memsz)
+            return fprintf(out, " %lx %s\n", offset, *file->dlpi_name ? file->dlpi_name : program);
+    return 0;
+}
+
 /* The first line is: system time, page faults, bytes in a page, peak bytes. Each stack then has a line with its time,
  * and one for each frame: a blank, the address within its file, and the file's name. */
 __attribute__((destructor)) static void finish(void) {
-    char program[PATH_MAX] = {0};
     struct rusage use;
-    FILE *out;
     if (sampled != getpid()) return;
     timer_delete(timer);
     if (getrusage(RUSAGE_SELF, &use) || readlink("/proc/self/exe", program, sizeof program - 1) < 0 || !(out = fopen(path, "w"))) return;
     fprintf(out, "%ld %ld %d %ld\n", nanoseconds(use.ru_stime), use.ru_minflt + use.ru_majflt, getpagesize(), use.ru_maxrss * 1024);
     for (const struct stack *s = stacks; s < stacks + stack_count; s++) {
         fprintf(out, "%ld\n", s->nanoseconds);
-        for (int n = own_frames; n < own_frames + most_frames && s->frames[n]; n++) {
-            char *address = (char *)s->frames[n] - (n > own_frames); /* a call lies before the address that it returns to */
-            struct link_map *file;
-            Dl_info symbol;
-            if (dladdr1(address, &symbol, (void **)&file, RTLD_DL_LINKMAP))
-                fprintf(out, " %lx %s\n", (unsigned long)address - file->l_addr, *file->l_name ? file->l_name : program);
-        }
+        for (int n = own_frames; n < own_frames + most_frames && s->frames[n]; n++)
+            dl_iterate_phdr(write_frame, (char *)s->frames[n] - (n > own_frames)); /* a call lies before the address that it returns to */
     }
     fclose(out);
 }
