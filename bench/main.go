@@ -29,6 +29,8 @@ type options struct {
 	runs          int
 	threads       int
 	timeout       time.Duration
+	budget time.Duration // of heddle tune, or 0
+	points int // of a random search beside it
 	seconds       float64 // that a kernel should take on one rank
 }
 
@@ -58,6 +60,9 @@ func run(opts options, out io.Writer) error {
 
 	if opts.fortran {
 		return w.compareTwins(ctx, out)
+	}
+	if opts.budget > 0 {
+		return w.compareTuned(ctx, out)
 	}
 	if opts.backend == onRanks {
 		return w.compareRanks(ctx, out)
@@ -95,6 +100,8 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads, or ranks")
 	flags.Float64Var(&opts.seconds, "seconds", 0, "on ranks, enlarge each program until its kernel takes one rank `N` seconds")
 	flags.DurationVar(&opts.timeout, "timeout", 2*time.Minute, "the limit on one build or run")
+	flags.DurationVar(&opts.budget, "tune", 0, "time each program before and after heddle tune, with this `BUDGET`")
+	flags.IntVar(&opts.points, "random", 0, "under -tune, also search `N` random settings")
 	err := flags.Parse(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -107,6 +114,8 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		return opts, fmt.Errorf("unexpected argument %q; choose programs with -programs", flags.Arg(0))
 	case opts.runs < 1 || opts.threads < 1 || opts.timeout <= 0:
 		return opts, errors.New("-runs, -threads and -timeout must be positive")
+	case opts.budget >= opts.timeout:
+		return opts, errors.New("-tune must be shorter than -timeout")
 	case opts.fortran && *orders != "":
 		return opts, errors.New("-matmul has no Fortran twin")
 	}
