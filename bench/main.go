@@ -29,9 +29,9 @@ type options struct {
 	runs          int
 	threads       int
 	timeout       time.Duration
-	budget time.Duration // of heddle tune, or 0
-	points int // of a random search beside it
-	seconds       float64 // that a kernel should take on one rank
+	budget        time.Duration // of heddle tune, or 0
+	points        int           // of a random search beside it
+	seconds       float64       // that a kernel should take on one rank
 }
 
 func main() {
