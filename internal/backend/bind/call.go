@@ -205,6 +205,8 @@ func (c *call) block(entry string, uses, dummies, body []string) string {
 		declarations.WriteString(c.statement(0, declaration+" :: "+names[n]))
 	}
 	head := fmt.Sprintf("%ssubroutine #run(%s) bind(c,name='%s')", map[bool]string{true: "pure "}[c.pure], strings.Join(names, ","), entry)
-	return c.statements(slices.Concat([]string{"block", "use " + c.symbol + ", only: " + strings.Join(renames, ",")}, uses, []string{"interface", head})...) +
-		declarations.String() + c.statements(slices.Concat([]string{"end subroutine", "end interface"}, body, []string{"end block"})...)
+	// gfortran takes a variable that is named one or two scopes further in for host associated, and then
+	// assigns it the result of a function through a copy. Hence the two empty blocks.
+	return c.statements(slices.Concat([]string{"block", "block", "block", "use " + c.symbol + ", only: " + strings.Join(renames, ",")}, uses, []string{"interface", head})...) +
+		declarations.String() + c.statements(slices.Concat([]string{"end subroutine", "end interface"}, body, []string{"end block", "end block", "end block"})...)
 }
