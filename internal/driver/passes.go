@@ -181,7 +181,11 @@ func (j *job) survey(fn *ir.Func) (candidate, map[*ir.Site]ir.VarSet) {
 	split := *fn
 	split.Body, fn = normalize.SplitAggregates(fn.Body), &split
 	live := map[*ir.Site]ir.VarSet{}
-	liveness := ir.Liveness{Everything: ir.Mentioned(fn.Body), Visit: func(s ir.Stmt, after ir.VarSet) {
+	everything := ir.Mentioned(fn.Body)
+	for loop := range ir.Each[*ir.For](fn.Body) {
+		delete(everything, loop.Counter) // no jump reaches the inside of such a loop
+	}
+	liveness := ir.Liveness{Everything: everything, Visit: func(s ir.Stmt, after ir.VarSet) {
 		if nest, ok := s.(*ir.Nest); ok { // the arms of a switch can share a nest
 			if live[nest.Site] == nil {
 				live[nest.Site] = ir.VarSet{}
