@@ -44,9 +44,12 @@ func rootOf(name string) string { return name[:strings.IndexAny(name+"(", "(%[."
 
 func (r *candidate) faultsOfClaim() (faults []*ir.Obstacle) {
 	claim, told := r.nest.Site.Claim, map[string]bool{}
+	unsafe := func(code, message, help string, places ...ir.Origin) {
+		faults = append(faults, &ir.Obstacle{Code: code, Message: "its directive is unsafe: " + message, Help: help, Places: places})
+	}
 	warn := func(name, code, message, help string, places ...ir.Origin) {
 		if name = rootOf(name); !told[name] && !slices.Contains(claim.Own, name) && (!claim.Synchronizes || code == "directive-private") {
-			faults = append(faults, &ir.Obstacle{Code: code, Message: "its directive is unsafe: " + message, Help: help, Places: places})
+			unsafe(code, message, help, places...)
 		}
 		told[name] = true
 	}
@@ -75,6 +78,9 @@ func (r *candidate) faultsOfClaim() (faults []*ir.Obstacle) {
 			}
 		}
 		for _, fold := range v.Folds {
+			if name := fold.Vars[0].Name; fold.Op != nil && differ(claim.Operators[name], *fold.Op) {
+				unsafe("directive-dependence", fmt.Sprintf("its clause combines '%s' by %s, but the loop by %s", name, claim.Operators[name], fold.Op), "change the clause")
+			}
 			if ir.ReadFirst(loop.Body)[fold.Vars[0]] {
 				lacks("reduction", fold.Vars[0].Name)
 			}
@@ -105,6 +111,11 @@ func (r *candidate) faultsOfClaim() (faults []*ir.Obstacle) {
 			read.AddUses(e)
 		}
 	}
+	for _, x := range read.Sorted() {
+		if slices.Contains(claim.Unset, x.Name) && x.T != ir.Memory && (x.T != ir.Ptr || !x.Restrict) && alwaysReads(r.nest.Body, x) {
+			unsafe("directive-private", fmt.Sprintf("'%s' is private, so it has no value when the loop first reads it", x.Name), "make it firstprivate, or a reduction")
+		}
+	}
 	for _, x := range shared.Sorted() {
 		switch {
 		case !read[x] || x.PerThread:
@@ -115,6 +126,12 @@ func (r *candidate) faultsOfClaim() (faults []*ir.Obstacle) {
 		}
 	}
 	return faults
+}
+
+// differ reports whether a clause's operator is one of arithmetic, and another one than the loop's.
+func differ(clause string, op ir.Op) bool {
+	arithmetic := []string{"+", "*", "min", "max"}
+	return slices.Contains(arithmetic, clause) && slices.Contains(arithmetic, op.String()) && clause != op.String()
 }
 
 // alwaysReads reports whether the first statement to name a variable reads it. One that is only set under a condition may be private.

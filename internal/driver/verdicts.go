@@ -151,7 +151,9 @@ func (j *job) planned(r *candidate) {
 		if r.remote != "" && len(loop.Reasons) > 0 { // the plan for threads is only a fallback
 			loop.Reasons = loop.Reasons[:1]
 		}
-		loop.Parallel = loop.Parallel || chosen.Parallel[site]
+		for other, parallel := range chosen.Parallel { // the loops of an array statement have one verdict
+			loop.Parallel = loop.Parallel || parallel && other != nil && other.Keyword == site.Keyword && other.Pos == site.Pos
+		}
 		for i, reason := range loop.Reasons {
 			if reason.Code == "dependence" && len(chosen.Notes[site]) > 0 { // the plan lives with it
 				loop.Reasons[i].Help = ""

@@ -11,6 +11,9 @@ import (
 type Claim struct {
 	// Own are the names that its clauses give each thread a copy of, reductions too.
 	Own []string
+	// Unset are those among them that start with no value, and Operators gives those of its reductions.
+	Unset     []string
+	Operators map[string]string
 	// Loops is how many loops it covers.
 	Loops int
 	// OwnScalars is set if local scalars are private without a clause, and OwnArrays if local arrays are.
@@ -41,6 +44,16 @@ func ClaimOf(before, around, within []string) *Claim {
 	c := &Claim{Loops: 1, Synchronizes: slices.ContainsFunc(within, ordering.MatchString)}
 	if m := collapse.FindStringSubmatch(directive); m != nil {
 		c.Loops, _ = strconv.Atoi(m[1])
+	}
+	c.Operators = map[string]string{}
+	for _, m := range ownClause.FindAllStringSubmatch(directive, -1) {
+		if op, list, reduces := strings.Cut(m[1], ":"); strings.HasPrefix(m[0], "private") {
+			c.Unset = append(c.Unset, identifier.FindAllString(m[1], -1)...)
+		} else if reduces && strings.HasPrefix(m[0], "reduction") {
+			for _, name := range identifier.FindAllString(list, -1) {
+				c.Operators[name] = strings.TrimSpace(op)
+			}
+		}
 	}
 	all := strings.Join(slices.Concat(before, around, within), " ")
 	for _, m := range ownClause.FindAllStringSubmatch(all, -1) {

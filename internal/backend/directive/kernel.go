@@ -156,6 +156,13 @@ func (c *clauses) statement() *ir.Obstacle {
 			return refuse("array-statement", "", "it reads elements that it also stores, so the compiler needs a temporary")
 		}
 	}
+	// Each thread would read such a value for itself, perhaps after another has stored there.
+	stores := &ir.Writes{Stores: ir.WritesOf(c.Body).Stores}
+	for _, s := range c.Body {
+		if _, loops := s.(*ir.For); !loops && slices.ContainsFunc(slices.Collect(ir.Exprs([]ir.Stmt{s})), func(e ir.Expr) bool { return stores.Changes(e, nil) }) {
+			return refuse("array-statement", "put that element in a variable first", "it reads an element of an array that it also stores")
+		}
+	}
 	for scope, list := c.Top, c.Model.Body; ir.Has[*ir.For](list); {
 		at := slices.IndexFunc(list, func(s ir.Stmt) bool { _, ok := s.(*ir.For); return ok })
 		if at < 0 {

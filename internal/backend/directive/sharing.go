@@ -176,6 +176,8 @@ func (c *clauses) reduce(x *copied) *ir.Obstacle {
 		return refuse("reduction", "collect it in a scalar of its own", "gfortran has no reduction of an array such as '%s' on a device", x.Name)
 	case x.Rank > 0 && (x.Bytes == 0 || x.Bytes > largestPrivate):
 		return tooLarge(x.Name)
+	case c.File.Hides(c.Site, op):
+		return refuse("reduction", "rename that", "the program has a '%s' of its own, which a clause would take for the operator", op)
 	case x.OnHeap:
 		return refuse("reduction", "", "'%s' is allocatable", x.Name)
 	}

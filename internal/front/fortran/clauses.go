@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"heddle/internal/front/fortran/syntax"
 	"heddle/internal/ir"
@@ -174,6 +175,16 @@ func (o *Outliner) AssignsOnly(site *ir.Site, w Whole) bool {
 	return true
 }
 
+// Hides reports whether the program may have a meaning of its own for the name of an intrinsic.
+func (o *Outliner) Hides(site *ir.Site, name string) bool {
+	if !unicode.IsLetter(rune(name[0])) {
+		return false
+	}
+	sym := o.lowerer.find(o.PlaceOf(site).scope, name)
+	declared := sym.scope.Entities[name]
+	return declared != nil && !declared.Has(syntax.Intrinsic) || sym.entity == nil || sym.value != nil
+}
+
 // Spell returns an integer as text at a site can have it, or "".
 func (o *Outliner) Spell(site *ir.Site, v *ir.Var) string {
 	r, ok := o.Reach(site, v, "")
@@ -182,7 +193,7 @@ func (o *Outliner) Spell(site *ir.Site, v *ir.Var) string {
 	}
 	if inquiry, ok := strings.CutPrefix(r.Text, Intrinsic); ok {
 		name, _, _ := strings.Cut(inquiry, "(")
-		if sym := o.lowerer.find(o.PlaceOf(site).scope, name); sym.scope.Entities[name] != nil || sym.entity == nil || sym.value != nil {
+		if o.Hides(site, name) {
 			return ""
 		}
 		return strings.Replace(inquiry, ",kind=8", "", 1)

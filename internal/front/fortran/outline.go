@@ -23,7 +23,6 @@ type Outliner struct {
 	// named are the variables that kernels have in their data clauses, by procedure.
 	named   map[*syntax.Unit]map[outline.Key]outline.Variable
 	kernels map[syntax.Stmt]*outline.Kernel
-	jumps   map[*syntax.Unit]*jumps
 }
 
 // NewOutliner returns one for the file of a unit.
@@ -32,7 +31,7 @@ func NewOutliner(f *File, unit toolchain.Unit) (*Outliner, error) {
 	return &Outliner{
 		File: f, unit: unit, margins: newMargins(f, text),
 		outline: outline.File{Name: f.Name, Text: text, Fixed: f.Dialect.Fixed, Width: f.Dialect.Width},
-		named:   map[*syntax.Unit]map[outline.Key]outline.Variable{}, kernels: map[syntax.Stmt]*outline.Kernel{}, jumps: map[*syntax.Unit]*jumps{},
+		named:   map[*syntax.Unit]map[outline.Key]outline.Variable{}, kernels: map[syntax.Stmt]*outline.Kernel{},
 	}, err
 }
 
@@ -205,57 +204,4 @@ func (o *Outliner) isOpen(s syntax.Stmt) bool {
 	}
 	first, endsLoop := o.terminals[h.Last.Index]
 	return (!endsLoop || first >= h.Index) && o.margins.before(h.Line) && o.margins.after(h.Last)
-}
-
-// jumps counts the ways to each label of a procedure.
-type jumps struct {
-	to map[int]int
-	// anywhere is set if some jump may go to any label.
-	anywhere bool
-}
-
-func countJumps(list []syntax.Stmt) *jumps {
-	j := &jumps{to: map[int]int{}}
-	for s := range syntax.Walk(list) {
-		switch s := s.(type) {
-		case *syntax.Jump:
-			if s.Keyword == "goto" {
-				j.to[s.Target]++
-			}
-		case *syntax.Other:
-			j.anywhere = j.anywhere || s.Jumps
-		}
-	}
-	return j
-}
-
-func (o *Outliner) jumpsIn(u *syntax.Unit) *jumps {
-	if o.jumps[u] == nil {
-		o.jumps[u] = countJumps(u.Body)
-	}
-	return o.jumps[u]
-}
-
-// cross reports whether control may enter a statement by a label, or leave it other than at its end.
-func (j *jumps) cross(s syntax.Stmt) bool {
-	own := countJumps([]syntax.Stmt{s})
-	for inner := range syntax.Walk([]syntax.Stmt{s}) {
-		label := inner.Head().Label
-		if label != 0 && (j.anywhere || j.to[label] > own.to[label] || inner == s && j.to[label] > 0) {
-			return true
-		}
-		delete(own.to, label)
-	}
-	return own.anywhere || len(own.to) > 0 || leaves(s, nil, false)
-}
-
-// leaves reports whether a statement has a return, or an exit or cycle of a construct other than those given and its own.
-func leaves(s syntax.Stmt, constructs []string, inLoop bool) bool {
-	if jump, ok := s.(*syntax.Jump); ok {
-		return jump.Keyword == "return" || jump.Keyword != "goto" && (jump.Construct == "" && !inLoop || jump.Construct != "" && !slices.Contains(constructs, jump.Construct))
-	}
-	_, isLoop := s.(*syntax.Do)
-	return slices.ContainsFunc(slices.Concat(syntax.Bodies(s)...), func(inner syntax.Stmt) bool {
-		return leaves(inner, append(slices.Clip(constructs), s.Head().Name), inLoop || isLoop)
-	})
 }

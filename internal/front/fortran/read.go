@@ -31,6 +31,7 @@ type File struct {
 	handles  map[*ir.Var]*handle
 	// terminals gives, for each statement that ends labelled loops, the first line of the outermost.
 	terminals map[int]int
+	jumps     map[*syntax.Unit]*jumps
 	// units are the scopes of its program units and procedures, and scopes those of its statements.
 	units  []*scope
 	scopes map[syntax.Stmt]*scope
@@ -55,7 +56,7 @@ func Read(unit toolchain.Unit, library *Library) (*File, error) {
 	}
 	f := &File{
 		Name: unit.File, Source: source, Text: text, library: library,
-		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{}, scopes: map[syntax.Stmt]*scope{},
+		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{}, jumps: map[*syntax.Unit]*jumps{}, scopes: map[syntax.Stmt]*scope{},
 	}
 	if unit.File == toolchain.StandardInput {
 		f.Name = standardInput

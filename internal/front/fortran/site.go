@@ -48,7 +48,9 @@ func (l *lowerer) newSite(s syntax.Stmt) *ir.Site {
 	l.file.places[h.Index] = &Place{Stmt: s, Pure: l.pure, scope: l.scope, indirect: map[*symbol]bool{}}
 	d := l.file.Dialect
 	active := func(text string) bool { return d.OpenMP && text[:3] == "omp" || d.OpenACC && text[:3] == "acc" }
-	switch {
+	switch loop, isLoop := s.(*syntax.Do); {
+	case isLoop && l.file.jumpsIn(l.scope.unit).enters(loop):
+		site.Barred = &ir.Obstacle{Code: "jump", Message: "a goto leads into it", Help: "give it a last statement of its own"}
 	case l.scope.unit.HasEntry:
 		site.Barred = &ir.Obstacle{Code: "unsupported", Message: "its procedure has an entry statement"}
 	case slices.ContainsFunc(l.around, active) || slices.ContainsFunc(before, func(d string) bool { return active(d) && !closing.MatchString(d) }) ||

@@ -121,6 +121,18 @@ contains
     end do; print *, bins, a
   end subroutine
 
+  subroutine traps(n, a)
+    integer, intent(in) :: n
+    real(8), intent(inout) :: a(n)
+    integer :: i, max
+    a = a / a(2) ! all: none
+    max = 0
+    do i = 1, n ! all: none
+      if (int(a(i)) > max) max = int(a(i))
+    end do
+    print *, a, max
+  end subroutine
+
   subroutine overlapping(p, q)
     real(8), pointer, intent(in) :: p(:), q(:)
     integer :: i
@@ -141,6 +153,7 @@ program clauses
   call clear(n, a)
   call scalars(n, a, b)
   call scalars(0, a, b)
+  call traps(n, a)
   call clear(n * 5, grid)
   call arrays(n, 5, grid, [(1 + mod(i * i, n), i = 1, n)])
   line = 0

@@ -44,5 +44,18 @@ subroutine audited(n, a, b, grid)
   do i = 1, n ! warns none
     total = total + a(i)
   end do
+  !$omp parallel do reduction(max:total)
+  do i = 1, n ! warns directive-dependence
+    total = total + a(i)
+  end do
+  !$omp parallel do private(total)
+  do i = 1, n ! warns directive-private
+    b(i) = total
+  end do
+  !$omp parallel do private(work) firstprivate(t)
+  do i = 1, n ! warns none
+    work = t
+    grid(:, i) = work
+  end do
   b(1) = total
 end subroutine

@@ -22,6 +22,13 @@ C     Fortran 77. Each loop marked "parallel" must run on threads.
    40 V(1,J) = NEXT()
       WRITE (*,'(4Z17)') U, W
       WRITE (*,*) I, J, K
+C     The jump leads into the inner loop, which goes on from where it last ended.
+      DO 50 J = 1, N
+         IF (J .EQ. 4) GO TO 50
+      DO 50 I = 1, N
+         U(I,J) = J
+   50 CONTINUE
+      WRITE (*,*) U(N,3), U(N,5)
       END
 
       SUBROUTINE AXPY(M, X, J)
