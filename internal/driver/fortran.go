@@ -92,8 +92,7 @@ func (j *fortranJob) usesVectorCalls(r *candidate) *ir.Obstacle {
 	callsLibrary := false
 	for e := range ir.Exprs(r.model.Body) {
 		if call, ok := e.(*ir.Intrinsic); ok {
-			errno, _ := effects.Pure(call.Name)
-			callsLibrary = callsLibrary || errno != 0 && !strings.HasPrefix(call.Name, "sqrt")
+			callsLibrary = callsLibrary || effects.Approximates(call.Name)
 		}
 	}
 	if d := j.file.Dialect; callsLibrary && d.Vectorizes && !d.Eagerly {

@@ -72,3 +72,9 @@ func Ordered(name string) (why, help string) {
 }
 
 func among(name, names string) bool { return strings.Contains(" "+names+" ", " "+name+" ") }
+
+// Approximates reports whether a pure function's last bits depend on which implementation of it runs.
+func Approximates(name string) bool {
+	errno, _ := Pure(name)
+	return errno != 0 && !strings.HasPrefix(name, "sqrt")
+}

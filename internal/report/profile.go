@@ -68,8 +68,9 @@ func (r *Region) Rate(c Ceilings) {
 	if r.Single {
 		c.GFlops *= 2
 	}
-	if r.OfRoof, r.Bound = r.GFlops/c.GFlops, "arithmetic"; r.GBytes/c.For(r.Bytes/r.Calls).GBytes > r.OfRoof {
-		r.OfRoof, r.Bound = r.GBytes/c.For(r.Bytes/r.Calls).GBytes, "bandwidth"
+	r.OfRoof, r.Bound = r.GFlops/c.GFlops, "arithmetic"
+	if ofBandwidth := r.GBytes / c.For(r.Bytes/r.Calls).GBytes; ofBandwidth > r.OfRoof {
+		r.OfRoof, r.Bound = ofBandwidth, "bandwidth"
 	}
 }
 

@@ -225,7 +225,7 @@ func (p *Printer) intrinsic(e *ir.Intrinsic) string {
 
 // isAlwaysFolded reports whether a call is exact, or one that gcc works out even when it does not optimize.
 func isAlwaysFolded(e *ir.Intrinsic) bool {
-	if errno, _ := effects.Pure(e.Name); errno == 0 || strings.HasPrefix(e.Name, "sqrt") || !slices.ContainsFunc(e.Args, func(arg ir.Expr) bool { return !ir.IsConstant(arg) }) {
+	if !effects.Approximates(e.Name) || !slices.ContainsFunc(e.Args, func(arg ir.Expr) bool { return !ir.IsConstant(arg) }) {
 		return true
 	}
 	return strings.HasPrefix(e.Name, "pow") && math.Abs(ir.LiteralValue(e.Args[1])) == 1
