@@ -1,6 +1,7 @@
 package test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"heddle/internal/testkit"
@@ -19,4 +20,18 @@ func TestFortranPrograms(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestLowerBoundIsGuessedAndChecked(t *testing.T) {
+	t.Parallel()
+	build := testkit.Build{Source: filepath.Join("testdata", "transforms", "bounds.f90"), Options: []string{ignoreCost}, Flags: []string{"-O1"}}
+	loops, err := build.Explain()
+	if err != nil {
+		t.Fatal(err)
+	}
+	trace, err := build.Compare(testkit.CC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkTransformed(t, loops, trace, "relax", "time-tiles")
 }

@@ -267,11 +267,11 @@ func (j *job) admit(r *candidate, _ *isl.Solver) *ir.Obstacle { return r.nest.Si
 func (j *job) describe(r *candidate, solver *isl.Solver) *ir.Obstacle {
 	in := normalize.Input{
 		Nest: r.nest, Live: r.live, Known: r.known,
-		Func: j.find, MostInlined: r.mostInlined, Uncounted: map[*ir.Site]bool{},
+		Func: j.find, MostInlined: r.mostInlined, Uncounted: map[*ir.Site]bool{}, AsWritten: j.Options.directives(j.Goal, j.Unit) != "",
 	}
 	facts := model.Facts{
 		StrictAliasing: j.target.StrictAliasing && !j.unaliased, Dead: normalize.DeadAfter(r.fn, r.nest, r.live), Watched: j.watched,
-		Unaliased: j.unaliased, InBounds: r.nest.Site.InBounds, AsWritten: j.Options.directives(j.Goal, j.Unit) != "",
+		Unaliased: j.unaliased, InBounds: r.nest.Site.InBounds, AsWritten: in.AsWritten,
 	}
 	for {
 		var obstacle *ir.Obstacle

@@ -33,6 +33,8 @@ type Var struct {
 
 	// EntryOf marks a constant that holds another variable's value on entry to a region.
 	EntryOf *Var
+	// Expected, if set, is the constant that an input very likely holds.
+	Expected Expr
 }
 
 var lastID atomic.Int64

@@ -27,6 +27,8 @@ type Input struct {
 	MostInlined int
 	// Uncounted holds the loops that are to stay ir.While.
 	Uncounted map[*ir.Site]bool
+	// AsWritten is set if the user's own loops will run, so that no check should be added for speed alone.
+	AsWritten bool
 }
 
 // Region is a nest in normal form. It assigns no variable that it reads from outside:
@@ -64,6 +66,9 @@ func Nest(in Input) (*Region, *ir.Obstacle) {
 		if progress(body) == before {
 			break
 		}
+	}
+	if !in.AsWritten {
+		body = assumeExpected(body)
 	}
 	body = substitute(unrollPhases(unrollUncounted(body)))
 	results := ir.VarSet{}

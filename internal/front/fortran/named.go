@@ -131,7 +131,10 @@ func (l *lowerer) namedArray(o object, e *syntax.Entity, t typ, in *scope) value
 			a = axis{}
 		}
 		if a.lower == nil || !l.settled(a.lower, in) {
-			a.lower = l.input(about, inquiry("lbound"), ir.I64)
+			lower := l.input(about, inquiry("lbound"), ir.I64)
+			if a.lower = lower; e.Has(syntax.Allocatable) && (!o.dummy || o.path != self) {
+				lower.Expected = in.source.allocatedFrom(namedAxis{e.Name, d})
+			}
 		}
 		if (dim.To == nil || dim.To.Text() != "*") && (a.count == nil || !l.settled(a.count, in)) {
 			a.count = l.input(about, inquiry("size"), ir.I64)

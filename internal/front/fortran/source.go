@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"heddle/internal/front/fortran/syntax"
+	"heddle/internal/ir"
 	"heddle/internal/toolchain"
 )
 
@@ -22,6 +23,8 @@ type Source struct {
 	Tree    *syntax.File
 	// Fingerprint identifies what it means, whatever its name and layout.
 	Fingerprint string
+
+	lowerBounds map[namedAxis]ir.Expr // for allocatedFrom
 }
 
 func newSource(dialect toolchain.Dialect, lines []*syntax.Line) *Source {
@@ -30,7 +33,7 @@ func newSource(dialect toolchain.Dialect, lines []*syntax.Line) *Source {
 	for _, line := range lines {
 		fmt.Fprintln(sum, line.Label, line.Sentinel, line.Text)
 	}
-	return &Source{dialect, lines, syntax.Parse(lines), fmt.Sprintf("%x", sum.Sum(nil)[:12])}
+	return &Source{Dialect: dialect, Lines: lines, Tree: syntax.Parse(lines), Fingerprint: fmt.Sprintf("%x", sum.Sum(nil)[:12])}
 }
 
 // parse reads a unit as the compiler does, and also returns its text after any preprocessing.

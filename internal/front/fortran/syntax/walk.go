@@ -142,3 +142,20 @@ func Values(args []Arg) (values []Expr) {
 	}
 	return values
 }
+
+// Allocations returns the arrays that a statement allocates, with their bounds as arguments.
+func Allocations(s Stmt) (arrays []*Apply) {
+	other, ok := s.(*Other)
+	if !ok || other.Keyword != "allocate" {
+		return nil
+	}
+	c := &cursor{text: other.Rest}
+	c.attempt(func() {
+		for _, arg := range c.arguments() {
+			if array, ok := arg.Value.(*Apply); ok && arg.Keyword == "" {
+				arrays = append(arrays, array)
+			}
+		}
+	})
+	return arrays
+}
