@@ -12,9 +12,11 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"heddle/internal/plan"
 	"heddle/internal/report"
+	"heddle/internal/tuning"
 )
 
 // compareTuned times each program as heddle builds it, after `heddle tune`, and after any random search.
@@ -32,6 +34,15 @@ func (w *workspace) compareTuned(ctx context.Context, out io.Writer) error {
 		if w.points > 0 {
 			cells = append(cells, milliseconds(r.last()), percent(r.last().best.seconds/r.trials[1].best.seconds))
 		}
+		file, err := tuning.Read(w.tuningFile(name))
+		if err != nil {
+			return err
+		}
+		for _, e := range file.Entries {
+			if len(e.Knobs) > 0 {
+				cells = append(cells, fmt.Sprintf(" line %d: %s", e.Line, e.Knobs))
+			}
+		}
 		printLine(out, name, cells...)
 	}
 	printLine(out, "geometric mean", "", "", ratio(geometricMean(rows, row.tuningGain)))
@@ -46,8 +57,10 @@ func (w *workspace) ask(ctx context.Context, source string, command ...string) (
 	return stdout, err
 }
 
+func (w *workspace) tuningFile(name string) string { return filepath.Join(w.dir, name+".json") }
+
 func (w *workspace) tuned(ctx context.Context, name string) (row, error) {
-	source, file := fmt.Sprintf(cSource, name), "--tuning="+filepath.Join(w.dir, name+".json")
+	source, file := fmt.Sprintf(cSource, name), "--tuning="+w.tuningFile(name)
 	if _, err := w.ask(ctx, source, "tune", fmt.Sprint("--budget=", w.budget), file); err != nil {
 		return row{}, err
 	}
@@ -80,11 +93,19 @@ func (w *workspace) searchAtRandom(ctx context.Context, source string, usual *tr
 	w.race(ctx, 1, usual)
 	random := rand.New(rand.NewPCG(1, 2))
 	trials := []*trial{{name: usual.name, command: usual.command, best: usual.best}}
+	settings := map[string]bool{} // one that is drawn again is timed once
 	for range w.points {
-		t := w.build(ctx, w.heddle.with("--knob="+around(defaults, random).String()), source)
-		if w.race(ctx, 1, t); t.err == nil && t.best.digest == usual.best.digest {
-			trials = append(trials, t)
+		settings[around(defaults, random).String()] = true
+	}
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(settings)), w.threads) {
+		built := make([]*trial, len(batch))
+		var building sync.WaitGroup
+		for n, setting := range batch {
+			building.Go(func() { built[n] = w.build(ctx, w.heddle.with("--knob="+setting), source) })
 		}
+		building.Wait()
+		w.race(ctx, 1, built...)
+		trials = append(trials, slices.DeleteFunc(built, func(t *trial) bool { return t.err != nil || t.best.digest != usual.best.digest })...)
 	}
 	byTime := func(a, b *trial) int { return cmp.Compare(a.best.seconds, b.best.seconds) }
 	const finalists = 8

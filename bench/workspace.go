@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,7 +23,7 @@ type workspace struct {
 	options
 	dir    string
 	env    []string
-	builds int // so far; it numbers the executables
+	builds atomic.Int64 // so far; it numbers the executables
 }
 
 func newWorkspace(opts options) (*workspace, error) {
@@ -67,8 +68,7 @@ type trial struct {
 
 // build compiles source, a path in the workspace, for runs with the given arguments.
 func (w *workspace) build(ctx context.Context, t tool, source string, args ...string) *trial {
-	w.builds++
-	executable := filepath.Join(w.dir, fmt.Sprint(t.name, "-", w.builds))
+	executable := filepath.Join(w.dir, fmt.Sprint(t.name, "-", w.builds.Add(1)))
 	built := &trial{name: t.name, command: append([]string{executable}, args...)}
 	if _, _, err := w.execute(ctx, t.commandLine(filepath.Join(w.dir, source), executable)); err != nil {
 		built.err = fmt.Errorf("build failed: %w", err)

@@ -55,11 +55,16 @@ func minor(s plan.Setting) int {
 	return 0
 }
 
-func (m move) from(knobs plan.Knobs) plan.Knobs {
-	value, given := knobs[m.Name]
-	if !given {
-		value = m.Value
+// valueIn returns what a knob is set to, or else heddle's own choice.
+func valueIn(knobs plan.Knobs, s plan.Setting) int {
+	if value, given := knobs[s.Name]; given {
+		return value
 	}
+	return s.Value
+}
+
+func (m move) from(knobs plan.Knobs) plan.Knobs {
+	value := valueIn(knobs, m.Setting)
 	if m.Most == 1 {
 		value = 1 - value
 	} else {
@@ -124,14 +129,8 @@ func (s *Search) Judge(knobs plan.Knobs, times, defaults []float64) (won bool) {
 // advance takes a setting as the best, and next moves each knob that has changed as far again.
 func (s *Search) advance(knobs plan.Knobs) {
 	for _, setting := range s.settings {
-		value := func(k plan.Knobs) float64 {
-			if n, given := k[setting.Name]; given {
-				return float64(n)
-			}
-			return float64(setting.Value)
-		}
-		if setting.Most > 1 && value(knobs) != value(s.Knobs) {
-			s.moves = slices.Insert(s.moves, 0, move{setting, value(knobs) / value(s.Knobs)})
+		if now, before := valueIn(knobs, setting), valueIn(s.Knobs, setting); setting.Most > 1 && now != before {
+			s.moves = slices.Insert(s.moves, 0, move{setting, float64(now) / float64(before)})
 		}
 	}
 	s.Knobs = knobs
