@@ -20,11 +20,13 @@ import (
 
 type options struct {
 	programs      []string // names, without an extension
+	handWritten   []string // those of the programs with OpenMP of their own
 	orders        []int    // of the matrix product
 	tools         []tool
 	heddle        tool
 	heddleFortran tool
 	fortran       bool // time the Fortran twins
+	runtimes      bool // time heddle's OpenMP runtime
 	backend       string
 	runs          int
 	threads       int
@@ -61,6 +63,9 @@ func run(opts options, out io.Writer) error {
 	if opts.fortran {
 		return w.compareTwins(ctx, out)
 	}
+	if opts.runtimes {
+		return w.compareRuntimes(ctx, out)
+	}
 	if opts.budget > 0 {
 		return w.compareTuned(ctx, out)
 	}
@@ -96,6 +101,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	path := flags.String("heddle", "bin/heddle", "the `PATH` of heddle")
 	flags.StringVar(&opts.backend, "backend", onThreads, "heddle's back end: `NAME` is openmp, cuda, opencl or mpi")
 	flags.BoolVar(&opts.fortran, "fortran", false, "time the Fortran programs beside their C twins")
+	flags.BoolVar(&opts.runtimes, "runtimes", false, "time heddle's OpenMP runtime beside libgomp and libomp")
 	flags.IntVar(&opts.runs, "runs", 3, "take the best of `N` runs")
 	flags.IntVar(&opts.threads, "threads", runtime.NumCPU(), "run on `N` threads, or ranks")
 	flags.Float64Var(&opts.seconds, "seconds", 0, "on ranks, enlarge each program until its kernel takes one rank `N` seconds")
@@ -126,6 +132,13 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	}
 	if opts.fortran {
 		opts.programs, err = choosePrograms(fortranSource, *pattern)
+		return opts, err
+	}
+	if opts.runtimes { // a pattern may match in only one of the two sets
+		opts.handWritten, _ = choosePrograms(openMPSource, *pattern)
+		if opts.programs, err = choosePrograms(cSource, *pattern); opts.handWritten != nil {
+			return opts, nil
+		}
 		return opts, err
 	}
 	if *pattern != "" || *orders == "" {

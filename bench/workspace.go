@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-//go:embed programs ceilings direct fortran
+//go:embed programs ceilings direct fortran openmp
 var sources embed.FS
 
 // A workspace is a temporary copy of the sources, in which programs are built and run.
@@ -27,7 +27,7 @@ type workspace struct {
 }
 
 func newWorkspace(opts options) (*workspace, error) {
-	if opts.fortran || opts.hasHeddle() && len(opts.programs) > 0 || len(opts.orders) > 0 {
+	if opts.fortran || opts.runtimes || opts.hasHeddle() && len(opts.programs) > 0 || len(opts.orders) > 0 {
 		if _, err := exec.LookPath(opts.heddle.command[0]); err != nil {
 			return nil, fmt.Errorf("no heddle; run make build, or name it with -heddle: %w", err)
 		}

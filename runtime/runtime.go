@@ -37,8 +37,19 @@ var Kernel = text("kernel.h")
 
 // Team returns the thread runtime of `heddle cc`, not yet preprocessed.
 func Team() string {
-	team := text("system.h team.h common.c context.c memory.c trace.c openmp.c crew.c pace.c trial.c team.c")
+	team := text("system.h team.h common.c context.c memory.c trace.c openmp.c crew.c launch.c pace.c trial.c team.c")
 	return versioned(team, team)
+}
+
+// ForLight comes before Team in a program that is linked with Light.
+const ForLight = "#define HEDDLE_LIGHT\n"
+
+// Light returns the OpenMP runtime on lightweight threads, as one file.
+func Light() string {
+	return text(`light/prelude.h system.h context.c light/light.h light/memory.c light/cores.c light/settings.c light/modules.c
+		light/sleep.c light/deque.c light/wait.c light/fiber.c light/schedule.c light/rescue.c
+		light/node.c light/depend.c light/task.c light/barrier.c
+		light/worker.c light/monitor.c light/team.c light/group.c light/loop.c light/taskloop.c light/lock.c light/api.c`)
 }
 
 // Plain returns the same interface on plain OpenMP, for the output of `heddle parallelize`.

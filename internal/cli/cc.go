@@ -58,7 +58,7 @@ func countOptions(flags *pflag.FlagSet, args []string) int {
 }
 
 func compile(ctx context.Context, command toolchain.Command, options driver.Options) error {
-	if !standin.Concerns(command) {
+	if !standin.Concerns(command, options) {
 		return command.Exec()
 	}
 	if options.Remote == remote.MPI && command.Has("-static", "-static-pie") {

@@ -18,6 +18,7 @@ import (
 func addOptions(flags *pflag.FlagSet, options *driver.Options) {
 	backends := newChoice("openmp", string(remote.CUDA), string(remote.OpenCL), string(remote.MPI), string(directive.OpenACC), string(directive.Target))
 	flags.Var(backend{backends, options}, "backend", "where parallel loops run")
+	flags.Var(openMP{newChoice("system", "light"), &options.Light}, "runtime", "the OpenMP runtime to link: the compiler's, or heddle's own")
 	flags.BoolVar(&options.Reassociate, "reassociate", false, "let floating-point reductions be regrouped, in a fixed order")
 	flags.BoolVar(&options.IgnoreCost, "ignore-cost", false, "run in parallel whatever is safe, however small")
 	flags.Var(knobs{&options.Knobs}, "knob", "set a size that heddle would choose; explain --format=json lists them")
@@ -75,6 +76,17 @@ func (b backend) Set(value string) error {
 		b.options.Remote = remote.Backend(value)
 	}
 	return b.choice.Set(value)
+}
+
+// openMP is a choice of runtimes, of which the second is heddle's.
+type openMP struct {
+	*choice
+	light *bool
+}
+
+func (o openMP) Set(value string) error {
+	*o.light = value == o.allowed[1]
+	return o.choice.Set(value)
 }
 
 // knobs is a flag that takes NAME=N, several with commas between, and may be repeated.

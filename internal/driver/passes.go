@@ -140,7 +140,7 @@ func Run(req Request) (Result, error) {
 }
 
 func (j *job) writer() *openmp.Writer {
-	w := &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.traps}
+	w := &openmp.Writer{Target: j.target, IgnoreCost: j.Options.IgnoreCost, Traps: j.traps, Light: j.Options.Light}
 	if j.startsMPI() {
 		w.MPILibrary = j.Options.MPILibrary
 	}

@@ -30,6 +30,8 @@ type Options struct {
 	Remote remote.Backend
 	// Offload is set for one that adds directives for a device.
 	Offload directive.Backend
+	// Light is set to link heddle's own OpenMP runtime.
+	Light bool
 	// MPILibrary is set by Prepare.
 	MPILibrary string
 	// Tuning is set by Prepare to the entries of TuningFile for this device, by their keys.

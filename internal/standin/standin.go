@@ -34,14 +34,28 @@ type Job struct {
 }
 
 // Concerns reports whether heddle could add anything to the command.
-func Concerns(c toolchain.Command) bool {
+func Concerns(c toolchain.Command, options driver.Options) bool {
+	return mayRewrite(c) || options.Light && takesRuntime(c)
+}
+
+func mayRewrite(c toolchain.Command) bool {
 	return (len(c.Units()) > 0 || linksStatically(c)) && c.Repeatable()
 }
 
 // Run builds what the command builds, and reports whether it rewrote any source.
 // If the compiler rejects the command, the error is a *toolchain.CompilerError.
 func (j Job) Run(ctx context.Context) (rewrote bool, err error) {
-	if !Concerns(j.Command) {
+	if j.Options.Light && takesRuntime(j.Command) {
+		dir, err := toolchain.ScratchDir()
+		if err != nil {
+			return false, err
+		}
+		defer os.RemoveAll(dir)
+		if j.Command, err = withLightRuntime(ctx, j.Command, dir); err != nil {
+			return false, err
+		}
+	}
+	if !mayRewrite(j.Command) {
 		return false, j.Command.Run(ctx, j.Stdin, j.Stdout, j.Stderr)
 	}
 	if j.Options.Profile != "" {

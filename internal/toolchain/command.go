@@ -52,6 +52,11 @@ func (c Command) With(flags ...string) Command {
 	return Parse(c.compiler, slices.Concat(c.typed, flags), c.dir)
 }
 
+// After returns the command with more words at its start.
+func (c Command) After(words ...string) Command {
+	return Parse(c.compiler, slices.Concat(words, c.typed), c.dir)
+}
+
 // Units returns the command's sources, in order.
 func (c Command) Units() []Unit {
 	flags := wordsOf(c.args, meaning, macro)
@@ -69,6 +74,11 @@ func (c Command) Has(flags ...string) bool {
 
 // Links reports whether the command, if it produces code, goes on to link it.
 func (c Command) Links() bool { return len(wordsOf(c.args, stage)) == 0 }
+
+// LinksInputs reports whether the command runs the linker. One that only asks for a version does not.
+func (c Command) LinksInputs() bool {
+	return c.Links() && len(wordsOf(c.args, query)) == 0 && len(wordsOf(c.args, input)) > 0
+}
 
 // Output returns the path of the file that -o names, or else of the linker's default.
 func (c Command) Output() string {

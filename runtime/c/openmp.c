@@ -94,7 +94,16 @@ HEDDLE_RARE long heddle_expect_threads(void) {
     return threads;
 }
 
-/* The size of a team opened here and now; 1 inside another team. Loads nothing. */
+/* Under --runtime=light a region may open a team inside the program's own. */
+#ifdef HEDDLE_LIGHT
+enum { heddle_may_nest = 1 };
+#else
+enum { heddle_may_nest = 0 };
+#endif
+
+static int heddle_is_nested(void) { return heddle_may_nest && heddle_have_openmp() && heddle_omp.level() > 0; }
+
+/* The size of a team opened here and now. Loads nothing. */
 static long heddle_threads(void) {
     struct heddle_context context;
     long threads;
@@ -104,7 +113,7 @@ static long heddle_threads(void) {
     }
     if (!heddle_have_openmp()) return 1;
     heddle_save(&context); /* libomp sets itself up in a thread's first query */
-    threads = heddle_omp.level() > 0 ? 1 : heddle_omp.max_threads();
+    threads = !heddle_may_nest && heddle_omp.level() > 0 ? 1 : heddle_omp.max_threads();
     heddle_restore(&context);
     return heddle_clamp_workers(heddle_omp.fair_share && threads > heddle_omp.fair_share ? heddle_omp.fair_share : threads);
 }

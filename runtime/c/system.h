@@ -12,6 +12,14 @@
  * user's own references to that name. */
 #define HEDDLE_OPTIONAL(name) __attribute__((__weakref__(name)))
 
+/* For what may be shared between threads, at the cost of a wrong time in the trace. The light runtime would take
+ * thread-local data for the user's. */
+#ifdef HEDDLE_LIGHT
+#define HEDDLE_PER_THREAD
+#else
+#define HEDDLE_PER_THREAD __thread
+#endif
+
 /* For what seldom runs. Every user's build compiles it, and optimizing takes most of that time. */
 #ifdef __clang__
 #define HEDDLE_RARE static __attribute__((__cold__, __noinline__, __optnone__))
@@ -137,4 +145,13 @@ HEDDLE_RARE void *heddle_load(const char *name, int only_if_loaded) {
     enum { lazy = 1, no_load = 4, no_delete = 0x1000 };
     void *(*load)(const char *, int) = (void *(*)(const char *, int))heddle_find(0, "dlopen");
     return load ? load(name, lazy | no_delete | (only_if_loaded ? no_load : 0)) : 0;
+}
+
+enum heddle_mask_change { heddle_block = 0, heddle_set_mask = 2 };
+
+/* All but SIGILL to SIGFPE, SIGSEGV, SIGSYS and glibc's own two. Signal n is bit n - 1. */
+static const unsigned long heddle_asynchronous = ~(0x1fUL << 3 | 1UL << 10 | 7UL << 30);
+
+HEDDLE_RARE void heddle_mask_signals(enum heddle_mask_change change, const unsigned long *mask, unsigned long *old) {
+    heddle_syscall(heddle_sys_sigprocmask, change, (long)mask, (long)old, sizeof *mask, 0);
 }

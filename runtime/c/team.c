@@ -104,7 +104,8 @@ HEDDLE_ENTRY void heddle_share(struct heddle_team *team, heddle_chunk *run, void
         /* A long call may outlast a pause, so it asks again now and then. */
         if (chunk == retry && chunk < count - 1) {
             job.first = chunk;
-            if (flags & heddle_always ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace, flags)) {
+            /* A nested team takes only idle workers, so it cannot lose. */
+            if (flags & heddle_always || heddle_is_nested() ? heddle_try_crew(&job, 0) : heddle_try_paced(&job, &heddle_pace, flags)) {
                 team->way = heddle_ran_openmp;
                 return;
             }

@@ -174,7 +174,7 @@ func (c *call) lines() (before, after string) {
 		return before, ""
 	}
 	if c.TracesSerial() {
-		fmt.Fprintf(&c.entries, "static __thread long %[1]s_started;\n"+head+"%[1]s_start(void) { %[1]s_started = heddle_serial_start(); }\n"+
+		fmt.Fprintf(&c.entries, "static HEDDLE_PER_THREAD long %[1]s_started;\n"+head+"%[1]s_start(void) { %[1]s_started = heddle_serial_start(); }\n"+
 			head+"%[1]s_stop(void) { heddle_serial_stop(&%[2]s, %[1]s_started); }\n", c.entry, attempt.Trace)
 		traced := []string{"if (#tracing/=0) call #run()"}
 		before, after = before+c.block(c.entry+"_start", nil, nil, traced), c.block(c.entry+"_stop", nil, nil, traced)

@@ -41,6 +41,8 @@ type Writer struct {
 	IgnoreCost bool
 	// Traps is set if the program may look at floating-point exceptions.
 	Traps bool
+	// Light is set if the program will have heddle's own OpenMP runtime.
+	Light bool
 	// MPILibrary is set if the file must start MPI, from that library.
 	MPILibrary string
 	// VectorFunctions are those of the C library whose vector forms the user's flags ask for.

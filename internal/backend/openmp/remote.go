@@ -101,6 +101,9 @@ func (f hostFile) Function(kind string, body []ir.Stmt) (string, []*ir.Var) {
 // teamRuntime returns all the C that the regions of `heddle cc` need ahead of them.
 func (w *Writer) teamRuntime() string {
 	text := runtime.Team() + runtime.Kernel
+	if w.Light {
+		text = runtime.ForLight + text
+	}
 	switch {
 	case w.MPILibrary != "":
 		return text + runtime.Ranks() + mpi.Starter(w.MPILibrary)

@@ -1,0 +1,19 @@
+/* One team, with a barrier after each of many short loops. The size is their number. */
+#include <omp.h>
+
+#include "../programs/bench.h"
+
+int main(int argc, char **argv)
+{
+    int n = bench_size(argc, argv, 200000);
+    double *x = bench_doubles(2048, 0, 1);
+    double start = bench_clock();
+#pragma omp parallel
+    for (int round = 0; round < n; round++)
+#pragma omp for
+        for (int i = 0; i < 2048; i++)
+            x[i] = 0.5 * x[i] + 1;
+    bench_report(bench_clock() - start, 0, 8, 0);
+    bench_digest_doubles(x, 2048);
+    return bench_finish();
+}
