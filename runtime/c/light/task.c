@@ -56,6 +56,15 @@ static bool run_own_task(struct thread *me, const struct node *within) {
     return run_node(me, task), true;
 }
 
+/* A theft costs the victim several cache misses. After one that was not worth those, the thief leaves it to inline for a while. */
+static void run_stolen(struct thread *me, struct node *task, const struct wait *wait) {
+    enum { worthwhile = 500, rest = 2000 }; /* nanoseconds */
+    long start = heddle_now(heddle_wall_clock);
+    run_node(me, task);
+    if (heddle_now(heddle_wall_clock) - start > worthwhile || queued(&me->deque) > 0) return;
+    while (!is_met(wait) && heddle_now(heddle_wall_clock) - start < rest) relax();
+}
+
 /* Runs tasks until a count reaches a goal. */
 static void help_until(struct thread *me, const atomic_ulong *count, unsigned long goal, const struct node *within) {
     struct wait wait = {.count = count, .goal = goal, .topic = me->team, .helper = me, .within = within};
@@ -64,7 +73,8 @@ static void help_until(struct thread *me, const atomic_ulong *count, unsigned lo
         struct loot loot;
         struct node *task = find_task(&wait, &loot);
         if (!task) await(me->context, &wait);
-        else if (!is_met(&wait) && steal(loot.deque, loot.top)) run_node(me, task); /* once it is met, the task may be the next region's */
+        else if (is_met(&wait)) return; /* the task may be the next region's */
+        else if (steal(loot.deque, loot.top)) run_stolen(me, task, &wait);
     }
 }
 
