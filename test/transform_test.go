@@ -90,6 +90,18 @@ func TestPairsHaveNoBoundary(t *testing.T) {
 	}
 }
 
+// The lanes belong to the loop along the rows, although its window slides.
+func TestWindowsGetContiguousLanes(t *testing.T) {
+	t.Parallel()
+	loops, err := testkit.Build{Source: filepath.Join("..", "bench", "programs", "haze_removal.c"), Flags: []string{"-O2", "-mavx2"}}.Explain()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if codes := codesOf(loops, "erode"); !slices.Contains(codes, "lanes") || !slices.Contains(codes, "boundary") {
+		t.Errorf("the reasons are %v, want lanes and a boundary", codes)
+	}
+}
+
 // TestOtherVectorUnits runs the transformations with narrower vectors than the machine's, and on Arm.
 func TestOtherVectorUnits(t *testing.T) {
 	for name := range transformed {

@@ -25,8 +25,6 @@ import (
 const (
 	// leastTunedShare is that of all regions' time, below which one is not searched.
 	leastTunedShare = 0.02
-	// turns is how often a setting that promises a gain runs in turn with heddle's own choice.
-	turns = 4
 	// mostBuilds bounds those at once, since each is timed in a run of its own.
 	mostBuilds = 4
 )
@@ -245,7 +243,7 @@ func (t *Tuner) round(ctx context.Context) (bool, error) {
 // try runs a candidate in turn with the standard build, for as long as it promises a gain in some region.
 func (t *Tuner) try(ctx context.Context, c *candidate) error {
 	times, defaults := map[*search][]float64{}, map[*search][]float64{}
-	for turn, promising := 0, true; turn < turns && promising; turn++ {
+	for turn, promising := 0, true; turn < tuning.MostTurns && promising; turn++ {
 		standard, err := t.runStandard(ctx)
 		if err != nil {
 			return err
@@ -266,17 +264,13 @@ func (t *Tuner) try(ctx context.Context, c *candidate) error {
 			if own, usual := secondsIn(trace, s.spans...), secondsIn(standard, s.spans...); own > 0 && usual > 0 {
 				times[s], defaults[s] = append(times[s], own), append(defaults[s], usual)
 				s.Seconds = min(s.Seconds, usual)
-				promising = promising || s.Promises(slices.Min(times[s])/slices.Min(defaults[s]))
+				promising = promising || !tuning.Suffice(times[s], defaults[s]) && s.Promises(slices.Min(times[s])/slices.Min(defaults[s]))
 			}
 		}
 	}
 	t.Tried++
 	for s, own := range times {
-		if len(own) < turns { // too few turns to win on
-			s.Record(tuning.Trial{Knobs: c.knobs[s], Time: slices.Min(own) / slices.Min(defaults[s])})
-		} else {
-			s.Judge(c.knobs[s], own, defaults[s])
-		}
+		s.Judge(c.knobs[s], own, defaults[s])
 	}
 	return nil
 }

@@ -48,14 +48,15 @@ var (
 
 	jammedRows     = &knob{"jammed-rows", 1, 16, always(8), 0} // hides the latency of one addition
 	laneVectors    = &knob{"lane-vectors", 1, 8, always(4), 0}
-	maskedVectors  = &knob{"masked-vectors", 1, 4, always(2), 0}
-	streamedLanes  = &knob{"streamed-lanes", 1, 4096, always(1024), 0} // long enough runs of memory for the prefetcher
-	streamedRows   = &knob{"streamed-rows", 1, 16, always(4), 0}       // that one pass over them takes in
-	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0}  // where a second inner loop should find the strip in the cache
+	maskedVectors  = &knob{"masked-vectors", 1, 8, func(m Machine) int { return 3 - m.VectorBytes/64 }, 0} // narrow vectors need more to hide latency
+	streamedLanes  = &knob{"streamed-lanes", 1, 4096, always(1024), 0}                                     // long enough runs of memory for the prefetcher
+	streamedRows   = &knob{"streamed-rows", 1, 16, always(4), 0}                                           // that one pass over them takes in
+	revisitedLanes = &knob{"revisited-lanes", 1, 4096, always(64), 0}                                      // where a second inner loop should find the strip in the cache
 
-	cachedKiB  = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB * 3 / 5 }, 0} // for the points in flight
-	stripKiB   = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}       // that one stage works through in its turn
-	bandKiB    = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0}      // of a plane, beyond which it is cut into bands
+	// This is for the points in flight. Where the second cache is small, narrower bands would cost more than reading from the third.
+	cachedKiB  = &knob{"cached-kib", 1, 1 << 20, func(m Machine) int { return max(m.SecondCacheKiB, 1024) * 3 / 5 }, 0}
+	stripKiB   = &knob{"strip-kib", 1, 1 << 20, func(m Machine) int { return m.FirstCacheKiB / 4 }, 0}  // that one stage works through in its turn
+	bandKiB    = &knob{"band-kib", 1, 1 << 20, func(m Machine) int { return m.SecondCacheKiB / 32 }, 0} // of a plane, beyond which it is cut into bands
 	stepsInRun = &knob{"steps-in-run", 1, 1024, always(16), 0}
 
 	chainedKiB = &knob{"chained-kib", 1, 1 << 20, func(m Machine) int { return 2 * m.SecondCacheKiB }, 1} // of a matrix that several nests use in turn

@@ -30,7 +30,7 @@ func (p *planner) survey(s *model.Scope, list []ir.Stmt, outer *ir.For, found *i
 		case !ok:
 			p.survey(model.Sometimes(s), slices.Concat(lists...), outer, found)
 		case hasLoop(loop.Body...):
-			found.betterLanes = found.betterLanes || p.prefersLanes(s, loop) || p.holdsProduct(s, loop) || p.skewOf(s, loop) >= 0
+			found.betterLanes = found.betterLanes || p.prefersLanes(s, withWindowsShifted(loop)) || p.holdsProduct(s, loop) || p.skewOf(s, loop) >= 0
 			p.survey(p.Enter(s, loop), loop.Body, outer, found)
 		default:
 			v := p.verdict(s, loop)
@@ -157,6 +157,7 @@ func jam(list []ir.Stmt, count int) []ir.Stmt {
 				for n := range count {
 					jammed.Body = append(jammed.Body, ir.ReplaceAll(lanes.Body, ir.Bindings{loop.Counter: ir.Plus(first, ir.Long(n))}.Lookup)...)
 				}
+				jammed.Body = c.choicesOutOf(jammed)
 				fetchingAhead(c, jammed, loop.Counter, first, count, lanes.Body)
 			})
 			c.add(with(loop, rest, loop.Hi, loop.Body...))

@@ -10,6 +10,9 @@ import (
 // maxExpandedBytes bounds the table that stands in for an accumulating local.
 const maxExpandedBytes = 128 << 20
 
+// Short sums that are only searched do better in masked lanes, which need no table.
+const leastSearchedDepth = 48
+
 // separateProducts splits a nest so that the products in it stand alone.
 func (p *planner) separateProducts(s *model.Scope, loop *ir.For) []ir.Stmt {
 	if pieces := p.productPieces(s, p.inPlace(s, loop)); pieces != nil {
@@ -111,7 +114,7 @@ func (p *planner) finalPlace(s *model.Scope, body []ir.Stmt, v *ir.Var) ir.Expr 
 }
 
 // expand gives a local that a product would accumulate in one element for each iteration around it.
-// It also returns the condition that this table is small enough, and returns nil if there is no such local.
+// It also returns the condition that this table pays, and returns nil if there is no such local.
 func (p *planner) expand(s *model.Scope, nest *ir.For) (expanded *ir.For, fits ir.Expr) {
 	var walk func(outer *model.Scope, loop *ir.For) *ir.For
 	walk = func(outer *model.Scope, loop *ir.For) *ir.For {
@@ -126,6 +129,9 @@ func (p *planner) expand(s *model.Scope, nest *ir.For) (expanded *ir.For, fits i
 				if lows, lengths := p.Box(inside, around); lows != nil {
 					var place ir.Expr
 					place, fits = p.table(v, around, lows, lengths)
+					if steps := trips(inner); depth(inner) == 1 && p.Fixed(steps) && ir.Has[*ir.If](loop.Body) {
+						fits = ir.All(fits, atMost(ir.Long(leastSearchedDepth), steps))
+					}
 					return replacingLocal(loop, v, place)
 				}
 			} else if inner = walk(inside, inner); inner != nil {

@@ -110,16 +110,31 @@ func (s *Search) Promises(time float64) bool {
 	return time < best*(1-leastGain)
 }
 
-// Judge records a setting that was timed in turn with heddle's own choice, and takes it if it won every turn by enough.
-func (s *Search) Judge(knobs plan.Knobs, times, defaults []float64) (won bool) {
-	var ratios []float64
+// A setting runs in turn with heddle's own choice. Among dozens, one would win a few turns by chance, so a small gain needs more.
+const (
+	fewTurns, MostTurns = 4, 8
+	clearGain           = 0.15
+)
+
+func sortedRatios(times, defaults []float64) (ratios []float64) {
 	for n, time := range times {
 		ratios = append(ratios, time/defaults[n])
 	}
 	slices.Sort(ratios)
+	return ratios
+}
+
+// Suffice reports whether some turns are enough to judge a setting on.
+func Suffice(times, defaults []float64) bool {
+	return len(times) >= MostTurns || len(times) >= fewTurns && slices.Max(sortedRatios(times, defaults)) < 1-clearGain
+}
+
+// Judge records a setting's turns, and takes it if they suffice, it lost at most one of a full set, and it gained enough.
+func (s *Search) Judge(knobs plan.Knobs, times, defaults []float64) (won bool) {
+	ratios := sortedRatios(times, defaults)
 	// The lesser times are the least disturbed, so they must show the gain too.
 	time := max(ratios[len(ratios)/2], slices.Min(times)/slices.Min(defaults))
-	won = slices.Max(ratios) < 1 && s.Promises(time)
+	won = Suffice(times, defaults) && ratios[len(ratios)-2] < 1 && s.Promises(time)
 	if s.Record(Trial{knobs, time}); won {
 		s.advance(knobs)
 	}

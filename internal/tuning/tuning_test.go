@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,7 +133,7 @@ func TestSearchDescends(t *testing.T) {
 	}
 	for range 10 {
 		knobs := s.Next()
-		s.Judge(knobs, []float64{cost(knobs)}, []float64{cost(nil)})
+		s.Judge(knobs, slices.Repeat([]float64{cost(knobs)}, MostTurns), slices.Repeat([]float64{cost(nil)}, MostTurns))
 	}
 	if diff := cmp.Diff(best, s.Knobs); diff != "" {
 		t.Error(diff)
@@ -140,14 +141,17 @@ func TestSearchDescends(t *testing.T) {
 }
 
 func TestNoiseDoesNotWin(t *testing.T) {
+	even := slices.Repeat([]float64{1}, MostTurns)
 	for _, c := range []struct {
 		times, defaults []float64
 		wins            bool
 	}{
-		{[]float64{0.9, 1.8, 0.9, 0.9}, []float64{1, 2, 1, 1}, true},
-		{[]float64{0.99, 0.98, 0.99, 0.99}, []float64{1, 1, 1, 1}, false},
-		{[]float64{0.8, 0.8, 1.1, 0.8}, []float64{1, 1, 1, 1}, false},
-		{[]float64{0.99, 1, 1, 1}, []float64{1, 2, 2, 2}, false}, // the default was disturbed
+		{[]float64{0.8, 1.6, 0.8, 0.8}, []float64{1, 2, 1, 1}, true},
+		{[]float64{0.9, 0.9, 0.9, 0.9}, even[:4], false}, // too few for so small a gain
+		{[]float64{0.9, 0.9, 0.9, 0.9, 1.1, 0.9, 0.9, 0.9}, even, true},
+		{[]float64{0.9, 0.9, 1.1, 0.9, 1.1, 0.9, 0.9, 0.9}, even, false},
+		{slices.Repeat([]float64{0.99}, MostTurns), even, false},
+		{even, []float64{1, 2, 2, 2, 2, 2, 2, 2}, false}, // the default was disturbed
 	} {
 		if s := newSearch(); s.Judge(s.Next(), c.times, c.defaults) != c.wins {
 			t.Errorf("%+v is judged wrongly", c)

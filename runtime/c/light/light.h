@@ -240,6 +240,7 @@ struct group {
     atomic_ulong closed;
     struct stall stalls[1 << stall_bits];
     OWN_LINE atomic_uint awake;
+    atomic_long no_yields_until;
     OWN_LINE atomic_uint in_teams; /* threads, where OMP_THREAD_LIMIT is set */
     pthread_mutex_t hiring;
     _Atomic(struct block *) blocks;

@@ -63,14 +63,19 @@ struct patience {
     long since;
 };
 
-/* Passes a moment, unless it is time to sleep. It yields, since what it waits for may need this processor. */
+/* Passes a moment, unless it is time to sleep. It yields, since what it waits for may need this processor.
+ * But a yield to a busy program loses a whole time slice, where a sleeper would be woken at once. */
 static bool spin(struct group *group, struct patience *patience) {
+    enum { slow_yield = 1000000, longest_caution = 200000000 };
     bool crowded = is_crowded(group);
     if (++patience->rounds % rounds_between_yields && !crowded) return relax(), true;
     long now = heddle_now(heddle_wall_clock);
     if (!patience->since) patience->since = now;
-    if (now - patience->since >= (crowded ? least(settings.spin, crowded_spin) : settings.spin)) return false;
-    return yield_processor(), true;
+    if (now < load(group->no_yields_until) || now - patience->since >= (crowded ? least(settings.spin, crowded_spin) : settings.spin)) return false;
+    yield_processor();
+    long took = heddle_now(heddle_wall_clock) - now;
+    if (took > slow_yield) store(group->no_yields_until, now + least(20 * took, longest_caution));
+    return true;
 }
 
 /* For the runtime's own data, which is held for a few instructions. */
