@@ -133,7 +133,7 @@ func TestSearchDescends(t *testing.T) {
 	}
 	for range 10 {
 		knobs := s.Next()
-		s.Judge(knobs, slices.Repeat([]float64{cost(knobs)}, MostTurns), slices.Repeat([]float64{cost(nil)}, MostTurns))
+		s.Judge(knobs, slices.Repeat([]float64{cost(knobs)}, tuning.MostTurns), slices.Repeat([]float64{cost(nil)}, tuning.MostTurns))
 	}
 	if diff := cmp.Diff(best, s.Knobs); diff != "" {
 		t.Error(diff)
@@ -141,7 +141,7 @@ func TestSearchDescends(t *testing.T) {
 }
 
 func TestNoiseDoesNotWin(t *testing.T) {
-	even := slices.Repeat([]float64{1}, MostTurns)
+	even := slices.Repeat([]float64{1}, tuning.MostTurns)
 	for _, c := range []struct {
 		times, defaults []float64
 		wins            bool
@@ -150,7 +150,7 @@ func TestNoiseDoesNotWin(t *testing.T) {
 		{[]float64{0.9, 0.9, 0.9, 0.9}, even[:4], false}, // too few for so small a gain
 		{[]float64{0.9, 0.9, 0.9, 0.9, 1.1, 0.9, 0.9, 0.9}, even, true},
 		{[]float64{0.9, 0.9, 1.1, 0.9, 1.1, 0.9, 0.9, 0.9}, even, false},
-		{slices.Repeat([]float64{0.99}, MostTurns), even, false},
+		{slices.Repeat([]float64{0.99}, tuning.MostTurns), even, false},
 		{even, []float64{1, 2, 2, 2, 2, 2, 2, 2}, false}, // the default was disturbed
 	} {
 		if s := newSearch(); s.Judge(s.Next(), c.times, c.defaults) != c.wins {
