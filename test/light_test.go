@@ -136,3 +136,33 @@ func TestLightReplacesOtherRuntimes(t *testing.T) {
 		t.Errorf("linking what the runtime lacks gave %v", err)
 	}
 }
+
+func TestLightWithLibraries(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	library := func(route testkit.Route, text string, flags ...string) (testkit.Program, error) {
+		source := testkit.WriteFile(t, t.TempDir(), "library.c", "#include <omp.h>\n"+text)
+		return testkit.Build{Source: source, Options: []string{lightRuntime}, Flags: append(flags, "-fopenmp", "-fPIC", "-shared")}.Compile(route, t.TempDir())
+	}
+	const known, lacking = "int ask(void) { return omp_get_thread_num(); }", "int ask(void) {\n#pragma omp teams\n;\nreturn 0; }"
+	host := compiled(t, onLight("host.c"), testkit.CC)
+	for _, c := range []struct {
+		route      testkit.Route
+		text, want string
+	}{{testkit.CC, known, "3\n"}, {testkit.Plain, known, "3\n"}, {testkit.Plain, lacking, "calls GOMP_teams_reg, which --runtime=light lacks"}} {
+		path, err := library(c.route, c.text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _, err := withArguments(t, host, string(path)).Run(3); err != nil || !strings.Contains(got.Stdout+got.Stderr, c.want) {
+			t.Errorf("%+v gave %+v, %v", c, got, err)
+		}
+	}
+	if _, err := library(testkit.CC, lacking); err == nil || !strings.Contains(err.Error(), "calls GOMP_teams_reg") {
+		t.Errorf("a library that calls what the runtime lacks gave %v", err)
+	}
+	script := testkit.WriteFile(t, dir, "hide.map", "{ global: ask; local: *; };")
+	if _, err := library(testkit.CC, known, "-Wl,--version-script="+script); err == nil || !strings.Contains(err.Error(), "hides the OpenMP runtime") {
+		t.Errorf("a library that hides the runtime gave %v", err)
+	}
+}

@@ -37,6 +37,7 @@ func TestProfileCounts(t *testing.T) {
 		"stencil":   {Operations: 4 * (n - 2) * (n - 2), Bytes: 4 * (n*n + (n-2)*(n-2)), Single: true},
 		"eliminate": {Operations: (4*n*n*n - 3*n*n - n) / 6, Bytes: 16 * n * n},
 		"triangle":  {Operations: n * (n + 1), Bytes: 8 * (n*(n+1)/2 + 2*n)},
+		"corners":   {Operations: 55 + 45, Bytes: 16 * (55 + 45)},
 		"sparse":    {Operations: 2 * entries, Bytes: 12*entries + 8*n + 4*(n+1) + 8},
 	} {
 		at := slices.IndexFunc(p.Regions, func(r report.Region) bool { return r.Function == function })

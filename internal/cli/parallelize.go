@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"heddle/internal/driver"
 	"heddle/internal/report"
+	"heddle/internal/source"
 )
 
 // destination is where `parallelize` writes. With no field set, it is standard output.
@@ -83,7 +82,7 @@ func (d destination) write(s analyzed) error {
 	switch {
 	case d.inPlace && bytes.Equal(text, original): // keep its time, so that make has nothing to do
 	case d.inPlace:
-		err = replace(s.Path(s.File), text)
+		err = source.Replace(s.Path(s.File), text)
 	case d.diff:
 		_, err = fmt.Print(udiff.Unified(path.Join("a", s.File), path.Join("b", s.File), string(original), string(text)))
 	case d.file != "" && d.file != "-":
@@ -92,13 +91,4 @@ func (d destination) write(s analyzed) error {
 		_, err = os.Stdout.Write(text)
 	}
 	return err
-}
-
-// replace changes a file atomically. It keeps its mode, and the links that lead to it.
-func replace(file string, text []byte) error {
-	target, err := filepath.EvalSymlinks(file)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(target, text, 0o666, renameio.WithTempDir(filepath.Dir(target)))
 }

@@ -5,12 +5,13 @@ import (
 	"context"
 	"io"
 	"os"
+	"regexp"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"heddle/internal/measure"
 	"heddle/internal/report/page"
+	"heddle/internal/source"
 )
 
 // profileFlags are those that only profile has.
@@ -39,6 +40,9 @@ func newProfile() *cobra.Command {
 				return err
 			}
 			if err := own.readSweeps(cmd); err != nil {
+				return err
+			}
+			if err := own.checkFiles(); err != nil {
 				return err
 			}
 			if profiler.Subject, err = own.subject(cmd, args); err != nil {
@@ -82,6 +86,20 @@ func (f *profileFlags) readSweeps(cmd *cobra.Command) error {
 	return nil
 }
 
+var sourceName = regexp.MustCompile(`(?i)\.(?:[ch]|f|for|f\d\d)$`)
+
+// checkFiles refuses, before the run, a report that could not be written or would take a source's place.
+func (f *profileFlags) checkFiles() error {
+	for _, format := range f.format.allowed[1:] {
+		if file := *f.files[format]; sourceName.MatchString(file) {
+			return usagef("--%s names the report to write, and %s is a source's name", format, file)
+		} else if err := source.CheckDirectory(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (f *profileFlags) subject(cmd *cobra.Command, args []string) (measure.Subject, error) {
 	if f.project.Build == "" && f.project.Run == "" {
 		return parseProgram(cmd, args)
@@ -113,7 +131,7 @@ func (f *profileFlags) profile(ctx context.Context, profiler *measure.Profiler) 
 		if err := writers[format](&text); err != nil {
 			return err
 		}
-		if err := renameio.WriteFile(*file, text.Bytes(), 0o666); err != nil {
+		if err := source.Replace(*file, text.Bytes()); err != nil {
 			return err
 		}
 	}

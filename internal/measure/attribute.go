@@ -49,13 +49,16 @@ var (
 	fortranName   = regexp.MustCompile(`^__\w+_MOD_|_$`)
 )
 
+// lightWait is the function in which heddle's own OpenMP runtime waits for a team.
+const lightWait = "help_until"
+
 func (s stack) inRegion() bool {
 	return slices.ContainsFunc(s.frames, func(f frame) bool { return generated.MatchString(f.function) })
 }
 
 // waits reports whether the thread has done its share of a region, and is at the barrier.
 func (s stack) waits() bool {
-	at := slices.IndexFunc(s.frames, func(f frame) bool { return openMPLibrary.MatchString(f.object) })
+	at := slices.IndexFunc(s.frames, func(f frame) bool { return openMPLibrary.MatchString(f.object) || f.function == lightWait })
 	return at >= 0 && !slices.ContainsFunc(s.frames[:at], func(f frame) bool { return strings.HasPrefix(f.function, "heddle") })
 }
 

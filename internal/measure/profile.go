@@ -29,6 +29,7 @@ type Profiler struct {
 	Log io.Writer
 
 	dir      string
+	status   string // of the first run
 	builds   map[string]*built
 	ceilings map[string]report.Ceilings
 }

@@ -272,6 +272,9 @@ func (p *Profiler) point(ctx context.Context, s settings, repeats int, powers ma
 		if runs[n], err = p.observe(ctx, b, s); err != nil {
 			return point, err
 		}
+		if p.status = cmp.Or(p.status, runs[n].status); runs[n].status != p.status {
+			return point, fmt.Errorf("a run has %s, where the first had %s, so their times do not compare%s", runs[n].status, p.status, runs[n].lastWords())
+		}
 		point.Runs = append(point.Runs, runs[n].elapsed.Seconds())
 	}
 	slices.SortFunc(runs, func(a, b observed) int { return cmp.Compare(a.elapsed, b.elapsed) })

@@ -75,7 +75,7 @@ func (t *Tuner) Search(ctx context.Context) (err error) {
 	}
 	defer os.RemoveAll(t.dir)
 	if err := t.start(ctx); errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return errors.New("the budget ended before the program had been built and run twice; raise --budget, or give it a smaller input")
+		return errors.New("the budget ended before the program had been built and run twice; if it does not hang, raise --budget, or give it a smaller input")
 	} else if err != nil {
 		return err
 	}
@@ -112,6 +112,9 @@ func (t *Tuner) start(ctx context.Context) error {
 		if trace, err = t.runStandard(ctx); err != nil {
 			return err
 		}
+	}
+	if first := t.outputs[0]; first.code != 0 { // some programs succeed that way
+		fmt.Fprintf(t.Log, "heddle: the program may have failed: it ends with %s%s\n", first.status, first.lastWords())
 	}
 	if _, compared := t.outputs.skipped(); compared == 0 {
 		return errors.New("no line of the program's output is the same in two runs, so a wrong result would go unseen; make it print its results")

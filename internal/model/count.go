@@ -15,7 +15,7 @@ type Counts struct {
 	Operations ir.Expr
 	// Bytes is the least traffic with memory: each element is read once unless it is set first, and written once.
 	Bytes ir.Expr
-	// Estimated is set if a count depends on data, so that the cheaper way was assumed.
+	// Estimated is set if a count is not exact, as where it depends on data and the cheaper way was assumed.
 	Estimated bool
 	// Single is set if some operations are on floats, of which a vector holds twice as many.
 	Single bool
@@ -64,6 +64,7 @@ func (m *Model) Count() *Counts {
 		}
 		for _, array := range o.Arrays {
 			elements := t.volume(array)
+			t.Estimated = t.Estimated || !slices.ContainsFunc(array.accesses, func(a *Access) bool { return !revisitsTriangle(a) })
 			for _, write := range []bool{false, true} {
 				if times := all[traffic{array, write}]; times != nil && elements != nil && (write || !array.accesses[0].Write) {
 					t.Bytes = t.let(ir.Apply(ir.Add, t.Bytes, ir.Apply(ir.Mul, double(int64(array.T.Size)), lesser(elements, t.let(times)))))
@@ -106,6 +107,15 @@ func (t *tallier) volume(array *Array) ir.Expr {
 		return nil
 	}
 	return t.let(volume)
+}
+
+// revisitsTriangle reports whether an access fills only part of its box, and that more than once. Both bounds on its bytes are then too high.
+func revisitsTriangle(a *Access) bool {
+	loops := a.Scope.Loops()
+	used := slices.DeleteFunc(slices.Clone(loops), func(loop *ir.For) bool { return !ir.Uses(a.Place, loop.Counter) })
+	return len(used) < len(loops) && slices.ContainsFunc(used, func(inner *ir.For) bool {
+		return slices.ContainsFunc(used, func(outer *ir.For) bool { return decides(outer, loops, ir.Plus(inner.Lo, inner.Hi)) })
+	})
 }
 
 // decides reports whether e has a loop's counter, or that of a loop whose bounds have it.

@@ -40,6 +40,7 @@ func (t *tallier) sum(loops []*ir.For, at ir.Bindings, reached ir.Expr) ir.Expr 
 	if !slices.ContainsFunc(rest, func(inner *ir.For) bool { return ir.Uses(ir.Plus(inner.Lo, inner.Hi), loop.Counter) }) {
 		return ir.Apply(ir.Mul, n, t.sum(rest, at, reached))
 	}
+	lo, n = t.whereEntered(loop, rest[0], at, lo, n)
 	inside := func(offset ir.Expr) ir.Expr {
 		here := maps.Clone(at)
 		here[loop.Counter] = t.let(ir.Apply(ir.Add, lo, offset))
@@ -56,6 +57,26 @@ func (t *tallier) sum(loops []*ir.For, at ir.Bindings, reached ir.Expr) ir.Expr 
 	ends := t.let(ir.Apply(ir.Div, ir.Apply(ir.Add, n, double(1)), ir.Apply(ir.Mul, double(6), larger(last, double(1)))))
 	excess := ir.Apply(ir.Sub, ir.Apply(ir.Add, inside(double(0)), inside(last)), ir.Apply(ir.Mul, double(2), middle))
 	return ir.Apply(ir.Mul, n, ir.Apply(ir.Add, middle, ir.Apply(ir.Mul, ends, excess)))
+}
+
+// whereEntered cuts the n iterations from lo down to those in which the inner loop's length is not negative.
+// Over those the count is a polynomial, if that length is linear.
+func (t *tallier) whereEntered(loop, inner *ir.For, at ir.Bindings, lo, n ir.Expr) (newLo, newN ir.Expr) {
+	length := ir.Minus(inner.Hi, inner.Lo)
+	slope, rest := ir.PolyOf(length, nil).Split(loop.Counter)
+	step, constant := slope.Constant()
+	here := maps.Clone(at)
+	here[loop.Counter] = lo
+	first, linear := t.real(length, here), constant && !ir.Uses(rest.Expr(), loop.Counter)
+	if t.Estimated = t.Estimated || !linear || step*step > 1; !linear || step == 0 || first == nil {
+		return lo, n
+	}
+	root := t.let(ir.Apply(ir.Div, first, double(-step))) // the offset at which the length is 0
+	if step < 0 {
+		return lo, t.let(larger(t.let(lesser(n, t.let(ir.Apply(ir.Add, root, double(1))))), double(0)))
+	}
+	skipped := t.let(lesser(t.let(larger(root, double(0))), n))
+	return t.let(ir.Apply(ir.Add, lo, skipped)), t.let(ir.Apply(ir.Sub, n, skipped))
 }
 
 // sparseEntries returns the iterations of an inner loop over all rows, if each row starts where the last one ended; or nil.

@@ -2,10 +2,13 @@ package standin
 
 import (
 	"context"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"heddle/internal/cache"
 	"heddle/internal/toolchain"
@@ -32,6 +35,38 @@ func withLightRuntime(ctx context.Context, c toolchain.Command, dir string) (too
 	}
 	if c.Has("-shared") { // its workers outlive a dlclose
 		c = c.With("-Wl,-z,nodelete")
+	} else if !linksStatically(c) { // libraries that it loads later must find the same runtime
+		exports := filepath.Join(dir, "exports")
+		err = errors.Join(err, os.WriteFile(exports, []byte("{ "+strings.Join(lightEntries, "*; ")+"*; };"), 0o600))
+		c = c.With("-Xlinker", "--dynamic-list="+exports)
 	}
 	return c.After("-L"+dir, path).With("-pthread"), err
+}
+
+// lightEntries are how the names of the runtime's entries start.
+var lightEntries = []string{"GOMP_", "omp_", "heddle_link_"}
+
+// checkLibrary holds a shared library to what the linker demands of a program: it lacks nothing, and has no runtime of its own.
+func checkLibrary(path string) error {
+	library, err := elf.Open(path)
+	if err != nil {
+		return nil //nolint:nilerr // it went to a device, say
+	}
+	defer library.Close()
+	symbols, err := library.DynamicSymbols()
+	exported := false
+	for _, s := range symbols {
+		if s.Section == elf.SHN_UNDEF && elf.ST_BIND(s.Info) != elf.STB_WEAK &&
+			slices.ContainsFunc(append(lightEntries, "__kmpc_"), func(start string) bool { return strings.HasPrefix(s.Name, start) }) {
+			err = errors.Join(err, fmt.Errorf("%s calls %s, which --runtime=light lacks", path, s.Name))
+		}
+		exported = exported || s.Name == "GOMP_barrier"
+	}
+	if err == nil && !exported {
+		err = fmt.Errorf("%s hides the OpenMP runtime, so it would not know its caller's threads; make %s* global in its version script", path, strings.Join(lightEntries, "*, "))
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }

@@ -45,16 +45,24 @@ func mayRewrite(c toolchain.Command) bool {
 // Run builds what the command builds, and reports whether it rewrote any source.
 // If the compiler rejects the command, the error is a *toolchain.CompilerError.
 func (j Job) Run(ctx context.Context) (rewrote bool, err error) {
-	if j.Options.Light && takesRuntime(j.Command) {
-		dir, err := toolchain.ScratchDir()
-		if err != nil {
-			return false, err
-		}
-		defer os.RemoveAll(dir)
-		if j.Command, err = withLightRuntime(ctx, j.Command, dir); err != nil {
-			return false, err
-		}
+	if !j.Options.Light || !takesRuntime(j.Command) {
+		return j.build(ctx)
 	}
+	dir, err := toolchain.ScratchDir()
+	if err != nil {
+		return false, err
+	}
+	defer os.RemoveAll(dir)
+	if j.Command, err = withLightRuntime(ctx, j.Command, dir); err != nil {
+		return false, err
+	}
+	if rewrote, err = j.build(ctx); err == nil && j.Command.Has("-shared") {
+		err = checkLibrary(j.Command.Output())
+	}
+	return rewrote, err
+}
+
+func (j Job) build(ctx context.Context) (rewrote bool, err error) {
 	if !mayRewrite(j.Command) {
 		return false, j.Command.Run(ctx, j.Stdin, j.Stdout, j.Stderr)
 	}

@@ -128,8 +128,10 @@ func (c Command) buildFortran(ctx context.Context, n int, r Rewritten, stdin []b
 		}
 		var file string
 		form := map[bool]string{true: "-ffixed-form", false: "-ffree-form"}[u.Dialect().Fixed]
-		if file, err = WriteLike(filepath.Join(dir, "source"), u.File, ".f90", r.Text); err == nil {
-			_, err = run(nil, flags, []string{"-nocpp", form, "-c", "-o", own, "-x", "f95", file})
+		// Line markers do not reach the name of the compilation unit, which some tools take for that of its first lines.
+		aside := filepath.Join(dir, "source")
+		if file, err = WriteLike(aside, u.File, filepath.Ext(u.File), r.Text); err == nil {
+			_, err = run(nil, flags, []string{"-fdebug-prefix-map=" + aside + "=" + filepath.Dir(u.File), "-nocpp", form, "-c", "-o", own, "-x", "f95", file})
 		}
 	case c.Links() || c.Has("-flto*"):
 		_, err = run(stdin, flags, []string{"-c", "-o", own, "-x", u.Fortran, u.File})

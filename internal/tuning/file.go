@@ -12,9 +12,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
 	"heddle/internal/plan"
+	"heddle/internal/source"
 )
 
 const version = 1
@@ -78,7 +77,7 @@ func Read(path string) (*File, error) {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		offset = syntax.ByteOffset
 	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
-		offset = meaning.ByteOffset
+		offset, err = meaning.ByteOffset, fmt.Errorf("%s has the wrong kind of value", cmp.Or(meaning.JSONPointer, "its top level"))
 	}
 	switch {
 	case f.Version > version:
@@ -115,7 +114,7 @@ func (e Entry) check() error {
 func ReadOrStart(path string) (*File, error) {
 	f, err := Read(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return &File{}, nil
+		return &File{}, source.CheckDirectory(path)
 	}
 	return f, err
 }
@@ -130,7 +129,7 @@ func (f *File) Write(path string) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(text, '\n'), 0o666, renameio.WithExistingPermissions())
+	return source.Replace(path, append(text, '\n'))
 }
 
 // Find returns the entry for a region and a device, or nil.

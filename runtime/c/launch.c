@@ -2,7 +2,7 @@
 
 #ifdef HEDDLE_LIGHT
 
-extern void heddle_light_share(void (*work)(void *), void *job, unsigned threads);
+extern void heddle_light_share(void (*work)(void *), void *job, unsigned threads) __asm__(HEDDLE_LIGHT_SHARE);
 
 /* Within the program's own team, members that no idle worker takes never run, so the caller looks after all ranges. */
 static void heddle_launch(struct heddle_job *job, long threads) {

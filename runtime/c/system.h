@@ -12,6 +12,9 @@
  * user's own references to that name. */
 #define HEDDLE_OPTIONAL(name) __attribute__((__weakref__(name)))
 
+/* The light runtime's entry for regions. A link without that runtime shows the name. */
+#define HEDDLE_LIGHT_SHARE "heddle_link_this_with_runtime_light"
+
 /* For what may be shared between threads, at the cost of a wrong time in the trace. The light runtime would take
  * thread-local data for the user's. */
 #ifdef HEDDLE_LIGHT

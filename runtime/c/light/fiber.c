@@ -34,7 +34,7 @@ static size_t mapped_bytes(void) { return guard_bytes + settings.stack_bytes; }
 
 /* The fiber's context lies at the top of its stack. */
 RARE struct context *map_fiber(struct group *group) {
-    int error = *heddle_errno(), access = PROT_READ | PROT_WRITE | (needs_executable_stack() ? PROT_EXEC : 0);
+    int error = *heddle_errno(), access = PROT_READ | PROT_WRITE | (load(group->executable_stack) ? PROT_EXEC : 0);
     char *mapping = mmap(NULL, mapped_bytes(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (mapping == MAP_FAILED || mprotect(mapping + guard_bytes, settings.stack_bytes, access))
         fail("cannot map a stack of %zu bytes for an OpenMP thread; lower OMP_STACKSIZE or the number of threads", settings.stack_bytes);

@@ -48,7 +48,6 @@ RARE struct thread *start_group(void) {
     int error = *heddle_errno();
     pthread_once(&once, start_runtime);
     struct group *group = allocate(sizeof *group, _Alignof(struct group));
-    pthread_mutex_init(&group->hiring, NULL);
     group->outermost = new_team(group, true);
     group->helpers = new_team(group, true);
     become(group->root = new_worker(group));

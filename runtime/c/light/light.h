@@ -205,6 +205,7 @@ struct worker {
     struct thread **current;      /* where its kernel thread has these two */
     int *error;
     pthread_t handle;
+    long kernel_id;
     struct team *team; /* of which it is always the member `id` */
     unsigned id;
     unsigned long seen; /* that team's last region */
@@ -226,14 +227,14 @@ struct stall {
 };
 
 enum { stall_bits = 6 };
-enum thread_locals { locals_unknown, locals_none, locals_some };
 
 struct group {
     struct worker *root;
     atomic_uint workers;
     struct team *outermost;
     struct team *helpers; /* never opened: its crew are the workers that the monitor adds */
-    _Atomic enum thread_locals locals;
+    atomic_bool has_locals;       /* the program has thread-local data */
+    atomic_bool executable_stack; /* gcc puts code there, where a contained procedure is passed as an argument */
     atomic_ullong modules_seen;
     atomic_bool monitored;
     pthread_t monitor;
@@ -242,7 +243,7 @@ struct group {
     OWN_LINE atomic_uint awake;
     atomic_long no_yields_until;
     OWN_LINE atomic_uint in_teams; /* threads, where OMP_THREAD_LIMIT is set */
-    pthread_mutex_t hiring;
+    atomic_int hiring; /* a lock */
     _Atomic(struct block *) blocks;
     _Atomic(struct context *) fibers;
 };

@@ -38,9 +38,21 @@ static struct worker *idle_helper(struct group *group) {
 
 static bool is_watched(struct team *team) { return load(team->needs_progress) && load(team->holders); }
 
+/* Whether a worker waits in a system call. The file reads like "12 (name) S 1 ...". */
+static bool is_blocked(const struct worker *worker) {
+    char path[64], text[64] = {0};
+    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", worker->kernel_id);
+    long file = heddle_open(path, 0);
+    heddle_syscall(heddle_sys_read, file, (long)text, sizeof text - 1, 0, 0);
+    heddle_close(file);
+    const char *name_end = strrchr(text, ')');
+    return name_end && name_end[2] == 'S';
+}
+
 static void check_team(struct team *team) {
     unsigned unclaimed = load(team->unclaimed);
-    bool stalled = watch(load(team->region) + unclaimed, &team->last_seen, &team->ticks_unchanged) >= ticks_before_help && unclaimed;
+    unsigned long ticks = watch(load(team->region) + unclaimed, &team->last_seen, &team->ticks_unchanged);
+    bool stalled = unclaimed && (ticks >= ticks_before_help || (ticks && is_blocked(team->worker)));
     if (stalled != load(team->stalled)) store(team->stalled, stalled);
     if (!stalled) return;
     note_stall(team, ticks_before_help);
@@ -51,7 +63,7 @@ static void check_team(struct team *team) {
 static void check_worker(struct worker *worker) {
     struct group *group = worker->group;
     if (watch(load(worker->switches), &worker->last_seen, &worker->ticks_unchanged) < ticks_before_move) return;
-    struct context *context = load(group->locals) == locals_none ? take_ready(worker) : NULL;
+    struct context *context = load(group->has_locals) ? NULL : take_ready(worker);
     if (!context) return;
     struct worker *helper = idle_helper(group);
     if (context->thread && !context->thread->team->dedicated) note_stall(context->thread->team, ticks_before_move);

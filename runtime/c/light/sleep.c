@@ -78,7 +78,7 @@ static bool spin(struct group *group, struct patience *patience) {
     return true;
 }
 
-/* For the runtime's own data, which is held for a few instructions. */
+/* For the runtime's own data, which nobody holds for long. */
 static void seize(atomic_int *lock) {
     for (unsigned tries = 1; atomic_exchange_explicit(lock, 1, memory_order_acquire); tries++)
         tries % rounds_between_yields ? relax() : yield_processor();

@@ -37,8 +37,8 @@ static void *work(void *argument) {
     struct team *team = worker->team;
     become(worker);
     me->top = __builtin_frame_address(0);
-    pthread_mutex_lock(&worker->group->hiring);
-    pthread_mutex_unlock(&worker->group->hiring);
+    seize(&worker->group->hiring);
+    let_go(&worker->group->hiring);
     set_affinity(worker);
     for (unsigned long seen = worker->seen;;) {
         await(me, &(struct wait){.count = &team->region, .goal = (seen | most_threads) + 1, .topic = team});
@@ -151,16 +151,13 @@ static void lead(struct team *team, struct thread *parent) {
 /* The one that is always the same, so that threadprivate data lasts from region to region. */
 static struct team *outermost_team(struct thread *parent, char *top) {
     struct group *group = parent->team->group;
-    if (load(group->locals) != locals_unknown) look_for_locals(group);
+    survey_modules(group);
     if (settings.binding && group->outermost->crew == 1) set_affinity(group->root);
     parent->context->top = top;
     return group->outermost;
 }
 
-static bool may_be_light(struct group *group, body *run) {
-    if (load(group->locals) == locals_unknown) look_for_locals(group);
-    return load(group->locals) == locals_none && !has_stalled(group, run);
-}
+static bool may_be_light(struct group *group, body *run) { return !load(group->has_locals) && !has_stalled(group, run); }
 
 /* Makes sure of workers for so many threads, as far as there are cores. They join the outermost crew. */
 static void staff(struct group *group, unsigned threads) {
@@ -209,7 +206,8 @@ EXPORT void GOMP_parallel(body *run, void *data, unsigned threads) { parallel(se
 
 /* Opens a team for one of heddle's own regions, whose members wait for nothing and use no thread-local data.
  * So within the program's team it is always light, and whatever workers are idle join in. */
-EXPORT void heddle_light_share(body *run, void *data, unsigned threads) {
+EXPORT void share_region(body *run, void *data, unsigned threads) __asm__(HEDDLE_LIGHT_SHARE);
+EXPORT void share_region(body *run, void *data, unsigned threads) {
     struct thread *parent = self();
     struct group *group = parent->team->group;
     if (!parent->team->active_level && group->outermost->crew < threads) {

@@ -21,6 +21,7 @@ static struct worker *new_worker(struct group *group) {
 static void become(struct worker *worker) {
     worker->current = &current;
     worker->error = heddle_errno();
+    worker->kernel_id = syscall(SYS_gettid);
 }
 
 /* Under OMP_PROC_BIND, the outermost team's members each keep to one processor. */
@@ -58,7 +59,7 @@ RARE pthread_t start_thread(void *(*run)(void *), void *argument) {
 /* Gives a dedicated team workers for so many members. Each sets its own affinity once it can get the lock. */
 RARE void hire(struct team *team, unsigned members) {
     struct group *group = team->group;
-    pthread_mutex_lock(&group->hiring);
+    seize(&group->hiring);
     struct worker *last = group->root;
     for (; team->crew < members; team->crew++) {
         struct worker *worker = new_worker(group);
@@ -69,7 +70,7 @@ RARE void hire(struct team *team, unsigned members) {
         while (load(last->next)) last = load(last->next);
         store(last->next, worker);
     }
-    pthread_mutex_unlock(&group->hiring);
+    let_go(&group->hiring);
 }
 
 /* Threads that are started between these two take no signal that is meant for the process. */

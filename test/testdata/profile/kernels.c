@@ -45,6 +45,16 @@ KERNEL triangle(int n, double a[n][n], const double *x, double *y)
     }
 }
 
+KERNEL corners(int n, int m, double a[n][n])
+{
+    for (int i = 0; i < n; i++) {
+        for (int j = i; j < m; j++)
+            a[i][j] *= 2;
+        for (int j = 0; j < i - (n - m); j++)
+            a[i][j] *= 3;
+    }
+}
+
 KERNEL sparse(int n, const int *start, const int *column, const double *value, const double *x, double *y)
 {
     for (int i = 0; i < n; i++) {
@@ -75,6 +85,7 @@ int main(int argc, char **argv)
     product(n, (void *)a, (void *)b, (void *)c);
     stencil(n, from, to);
     eliminate(n, (void *)a);
+    corners(n, n / 7, (void *)a);
     triangle(n, (void *)a, b, c);
     sparse(n, start, column, a, b, c);
     printf("%g\n", c[n - 1] + to[n + 1] + orbit(STEPS));
