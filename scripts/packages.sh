@@ -6,7 +6,7 @@ set -eu
 job=${1:-}
 case $job in
 build) wanted="" ;;
-test) wanted="chromium cmake g++ gfortran gdb patch spin libopenmpi-dev openmpi-bin libmpich-dev mpich gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers oclgrind" ;;
+test) wanted="chromium cmake g++ gfortran gdb patch spin meson automake libopenmpi-dev openmpi-bin libmpich-dev mpich gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers oclgrind" ;;
 bench) wanted="gfortran clang-22 libomp-22-dev libpolly-22-dev libopenblas-dev libopenmpi-dev openmpi-bin" ;;
 *)
     echo "usage: $0 build|test|bench" >&2

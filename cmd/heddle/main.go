@@ -1,4 +1,4 @@
-// Command heddle is an automatic parallelizing compiler for C.
+// Command heddle is an automatic parallelizing compiler for C and Fortran.
 package main
 
 import (

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"heddle/internal/driver"
+	"heddle/internal/isl"
+	"heddle/internal/measure"
 	"heddle/internal/toolchain"
 )
 
@@ -39,7 +41,7 @@ func Main(analysis driver.Analysis) {
 	if err := toolchain.CheckNotNested(); err != nil {
 		exit(err)
 	}
-	exit(newRoot().ExecuteContext(context.Background()))
+	exit(Root().ExecuteContext(context.Background()))
 }
 
 func exit(err error) {
@@ -66,7 +68,8 @@ func printError(err error) {
 	}
 }
 
-func newRoot() *cobra.Command {
+// Root returns the tree of commands.
+func Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "heddle",
 		Short: "heddle makes sequential C and Fortran run in parallel, with the same answers",
@@ -74,14 +77,14 @@ func newRoot() *cobra.Command {
   make CC="heddle cc" FC="heddle fc"
   heddle explain matmul.c -- -O2
   heddle verify matmul.c -- -O2`,
-		Version:                    version(),
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
 		CompletionOptions:          cobra.CompletionOptions{HiddenDefaultCmd: true},
 		Args:                       cobra.ArbitraryArgs,
-		RunE:                       unknownCommand,
+		RunE:                       withoutCommand,
 	}
+	root.Flags().BoolP("version", "v", false, "name the versions of heddle, isl and the compilers")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if cmd.HasParent() && errors.As(err, new(*pflag.NotExistError)) {
 			return usagef("%w (the compiler's flags go after --)", err)
@@ -94,7 +97,13 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-func unknownCommand(root *cobra.Command, args []string) error {
+// withoutCommand answers --version, or says what is wrong.
+func withoutCommand(root *cobra.Command, args []string) error {
+	if root.Flags().Changed("version") {
+		fmt.Printf("heddle version %s\n%s\n", version(), isl.Version())
+		measure.WriteCompilers(root.Context(), os.Stdout)
+		return nil
+	}
 	if len(args) == 0 {
 		root.SetOut(os.Stderr)
 		return errors.Join(root.Help(), statusUsage)

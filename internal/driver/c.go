@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type cJob struct {
 
 func (j *job) readC(given toolchain.Unit) error {
 	preprocessed, err := j.Unit.Preprocess()
-	if err != nil {
+	if err := cmp.Or(err, checkExpanded(preprocessed)); err != nil {
 		return err
 	}
 	file := c.Read(preprocessed, j.target, j.Goal == Compile && j.sharesSource())
@@ -40,7 +41,7 @@ func (j *job) readC(given toolchain.Unit) error {
 	if j.Goal == Parallelize {
 		own.rewriter, err = newRewriter(own)
 	}
-	return err
+	return cmp.Or(err, j.checkDepths())
 }
 
 func (j *cJob) words(site *ir.Site) string {

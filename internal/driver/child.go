@@ -39,6 +39,7 @@ func Strict() bool { return os.Getenv("HEDDLE_STRICT") == "1" }
 type reply struct {
 	Result   Result
 	Rejected *toolchain.CompilerError
+	Refusal  *Refusal
 	Fault    *Fault
 }
 
@@ -53,7 +54,7 @@ func Serve(run Analysis) error {
 	}
 	result, err := run(req)
 	r := reply{Result: result}
-	if err != nil && !errors.As(err, &r.Rejected) {
+	if err != nil && !errors.As(err, &r.Rejected) && !errors.As(err, &r.Refusal) {
 		r.Fault = &Fault{Cause: firstLine(err.Error())}
 	}
 	return gob.NewEncoder(parent).Encode(r)
@@ -62,7 +63,7 @@ func Serve(run Analysis) error {
 // Outcome is the answer for one unit.
 type Outcome struct {
 	Result
-	// Err is a *toolchain.CompilerError if the compiler rejects the unit, and a *Fault if heddle failed.
+	// Err is a *toolchain.CompilerError if the compiler rejects the unit, a *Refusal if heddle does, and a *Fault if heddle failed.
 	Err error
 }
 
@@ -88,6 +89,9 @@ func Analyze(ctx context.Context, goal Goal, options Options, units, others []to
 }
 
 func runChild(ctx context.Context, req Request) (Result, error) {
+	if err := checkSource(req.Unit); err != nil {
+		return Result{}, err
+	}
 	if req.Goal != Compile { // otherwise the user's own command is the judge
 		if err := req.Unit.Check(); err != nil {
 			return Result{}, err
@@ -115,6 +119,8 @@ func runChild(ctx context.Context, req Request) (Result, error) {
 		return Result{}, &Fault{Cause: "no answer from the analysis"}
 	case r.Rejected != nil:
 		return Result{}, r.Rejected
+	case r.Refusal != nil:
+		return Result{}, r.Refusal
 	case r.Fault != nil:
 		return Result{}, r.Fault
 	}

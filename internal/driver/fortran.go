@@ -38,7 +38,7 @@ func (j *job) readFortran() error {
 			}
 		}
 	}
-	return nil
+	return j.checkDepths()
 }
 
 // library returns where other files' modules and procedures are. A build has summaries of its modules; other commands look for sources.

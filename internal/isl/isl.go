@@ -14,6 +14,7 @@ package isl
 #include <isl/options.h>
 #include <isl/set.h>
 #include <isl/val.h>
+#include <isl/version.h>
 */
 import "C"
 
@@ -136,3 +137,6 @@ func valueOf(f *C.isl_pw_aff) *Expr {
 	defer C.isl_ast_build_free(build)
 	return takeExpr(C.isl_ast_build_expr_from_pw_aff(build, f))
 }
+
+// Version names the library in use, as in "isl-0.25-GMP".
+func Version() string { return strings.TrimSpace(C.GoString(C.isl_version())) }

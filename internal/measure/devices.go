@@ -1,12 +1,10 @@
 package measure
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"strings"
 
 	"heddle/internal/backend/gpu"
 	"heddle/internal/backend/remote"
@@ -21,15 +19,22 @@ var drivers = []struct {
 	{remote.OpenCL, "OpenCL", "It needs the OpenCL driver of the GPU's maker. On Debian, pocl-opencl-icd gives a device on the CPU, for testing."},
 }
 
+// WriteCompilers names those that heddle would use.
+func WriteCompilers(ctx context.Context, out io.Writer) {
+	write := func(language, variable string, compiler []string) {
+		version, err := toolchain.VersionOf(ctx, compiler)
+		if err != nil {
+			version = fmt.Sprintf("none: %q does not run. Install it, or name another in %s.", compiler[0], variable)
+		}
+		fmt.Fprintf(out, "%s compiler: %s\n", language, version)
+	}
+	write("C", "HEDDLE_CC", toolchain.Compiler())
+	write("Fortran", "HEDDLE_FC", toolchain.FortranCompiler())
+}
+
 // Devices writes what this machine has to build and run programs with.
 func Devices(ctx context.Context, out io.Writer) error {
-	compiler := toolchain.Compiler()
-	var version bytes.Buffer
-	if err := toolchain.Parse(compiler, []string{"--version"}, "").Run(ctx, nil, &version, io.Discard); err != nil {
-		return err
-	}
-	first, _, _ := strings.Cut(version.String(), "\n")
-	fmt.Fprintf(out, "C compiler: %s\n", first)
+	WriteCompilers(ctx, out)
 	for _, driver := range drivers {
 		found, why, err := gpu.List(ctx, driver.dialect)
 		if err != nil {

@@ -200,12 +200,12 @@ func (b *build) runOriginal(ctx context.Context, stderr io.Writer) error {
 }
 
 // giveUp says in one line that the file is built as it was written.
-// Under HEDDLE_STRICT that is a failure.
+// Under HEDDLE_STRICT a fault is a failure instead.
 func (b *build) giveUp(file string, why error) error {
 	if rejected, ok := errors.AsType[*toolchain.CompilerError](why); ok {
 		why = &driver.Fault{Cause: "the compiler failed on a command of heddle's: " + headline(rejected)}
 	}
-	if driver.Strict() {
+	if driver.Strict() && !errors.As(why, new(*driver.Refusal)) {
 		return fmt.Errorf("%s: %w", file, why)
 	}
 	fmt.Fprintf(b.Log, "heddle: %s is built unchanged: %v\n", file, why)

@@ -95,3 +95,10 @@ func compilerFailure(err error, stderr []byte) error {
 	}
 	return &CompilerError{Stderr: stderr, Status: status}
 }
+
+// VersionOf returns the first line of what a compiler says of itself.
+func VersionOf(ctx context.Context, compiler []string) (string, error) {
+	text, err := runAside(ctx, "", slices.Concat(compiler, []string{"--version"}), nil)
+	first, _, _ := strings.Cut(string(text), "\n")
+	return first, err
+}

@@ -43,7 +43,7 @@ func (u Unit) runAside(args ...string) ([]byte, error) {
 
 // checkFortran lets a module be missing, since heddle reads its source and needs no build.
 func (u Unit) checkFortran() error {
-	_, err := u.runAside("-fsyntax-only")
+	_, err := u.runAside(fewErrors, "-fsyntax-only")
 	if rejected, ok := errors.AsType[*CompilerError](err); ok && bytes.Contains(rejected.Stderr, []byte(".mod")) {
 		return nil
 	}

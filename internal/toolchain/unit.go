@@ -43,12 +43,15 @@ func (u Unit) Preprocess(extra ...string) ([]byte, error) {
 	return u.run(u.Stdin, u.Flags, extra, []string{"-w", "-E", "-x", u.language(), u.File})
 }
 
+// fewErrors stops the compiler on a file whose errors would never end, such as one that includes itself twice.
+const fewErrors = "-fmax-errors=20"
+
 // Check returns a *CompilerError if the compiler rejects the source. No warning counts, even under -Werror.
 func (u Unit) Check() error {
 	if u.Fortran != "" {
 		return u.checkFortran()
 	}
-	_, err := u.run(u.Stdin, u.Flags, []string{"-w", "-fsyntax-only", "-x", "c", u.File})
+	_, err := u.run(u.Stdin, u.Flags, []string{"-w", fewErrors, "-fsyntax-only", "-x", "c", u.File})
 	return err
 }
 
