@@ -30,6 +30,7 @@ func TestScript(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HEDDLE_STRICT", "1")
 			env.Setenv("HEDDLE_CC", "gcc")
+			env.Setenv("HEDDLE_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("CLANG", clang())
 			env.Setenv("ROOT", root)
 			env.Setenv("LC_ALL", "C")

@@ -7,8 +7,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 )
 
 // Variable names the directory. If it is set and empty, nothing is kept.
@@ -45,6 +48,7 @@ func Get(key Key) ([]byte, bool) {
 	if err != nil || len(file) < sha256.Size {
 		return nil, false
 	}
+	_ = os.Chtimes(key.path(), time.Time{}, time.Now()) // for trim; a cache that cannot be written still serves
 	sum := sha256.Sum256(file[sha256.Size:])
 	return file[sha256.Size:], bytes.Equal(sum[:], file[:sha256.Size])
 }
@@ -54,6 +58,28 @@ func Put(key Key, data []byte) {
 	path, sum := key.path(), sha256.Sum256(data)
 	if path != "" && os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(path, append(sum[:], data...), 0o600) != nil {
 		_ = os.Remove(path) // a part of it would only fill the disk
+	}
+	if path != "" && key[0]%64 == 0 { // listing the entries is slow, so few calls do it
+		trim(filepath.Dir(path), mostBytes)
+	}
+}
+
+const mostBytes = 1 << 30
+
+// trim removes the entries that were used longest ago, until the rest have at most so many bytes.
+func trim(dir string, room int64) {
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if room -= file.Size(); room < 0 {
+			_ = os.Remove(filepath.Join(dir, file.Name())) // another build may have been quicker
+		}
 	}
 }
 

@@ -2,7 +2,9 @@ package cache
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestRemakesWhatIsDamagedOrNotKept(t *testing.T) {
@@ -27,4 +29,21 @@ func TestRemakesWhatIsDamagedOrNotKept(t *testing.T) {
 	t.Setenv(Variable, "")
 	check(4)
 	check(5)
+}
+
+func TestTrimKeepsWhatWasUsedLast(t *testing.T) {
+	t.Setenv(Variable, t.TempDir())
+	used, unused := KeyOf([]byte("used")), KeyOf([]byte("unused"))
+	for age, key := range []Key{unused, used} {
+		Put(key, make([]byte, 100))
+		if err := os.Chtimes(key.path(), time.Time{}, time.Now().Add(-time.Duration(age+1)*time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	Get(used)
+	trim(filepath.Dir(used.path()), 200)
+	_, kept := Get(used)
+	if _, stale := Get(unused); stale || !kept {
+		t.Errorf("the used entry is kept: %v; the unused one: %v", kept, stale)
+	}
 }

@@ -28,6 +28,10 @@ func (j *job) readC(given toolchain.Unit) error {
 	if err := cmp.Or(err, checkExpanded(preprocessed)); err != nil {
 		return err
 	}
+	others := j.otherFiles()
+	if j.recall(preprocessed, func(name string) string { return sourceOf(others.find(name)) }) {
+		return nil
+	}
 	file := c.Read(preprocessed, j.target, j.Goal == Compile && j.sharesSource())
 	own := &cJob{job: j, file: file, preprocessed: preprocessed, given: given}
 	own.program, j.file, j.language = own.newProgram(), &file.File, own
@@ -42,6 +46,21 @@ func (j *job) readC(given toolchain.Unit) error {
 		own.rewriter, err = newRewriter(own)
 	}
 	return cmp.Or(err, j.checkDepths())
+}
+
+func (j *cJob) find(name string) *ir.Func {
+	fn := j.program.find(name)
+	if fn == nil || fn.Source != "" {
+		j.note(name, sourceOf(fn))
+	}
+	return fn
+}
+
+func sourceOf(fn *ir.Func) string {
+	if fn == nil {
+		return ""
+	}
+	return fn.Source
 }
 
 func (j *cJob) words(site *ir.Site) string {

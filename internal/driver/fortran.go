@@ -24,10 +24,22 @@ type fortranJob struct {
 }
 
 func (j *job) readFortran() error {
-	file, err := fortran.Read(j.Unit, j.library())
+	source, text, err := fortran.Parse(j.Unit)
 	if err != nil {
 		return err
 	}
+	if j.Goal == Compile {
+		output, _ := j.Unit.ModuleDirs()
+		if err := source.WriteSummaries(output); err != nil {
+			return err
+		}
+	}
+	library := j.library()
+	if j.recall(append([]byte(source.Fingerprint), text...), library.Answer) { // the fingerprint covers included files
+		return nil
+	}
+	library.Watch = j.note
+	file := fortran.Read(j.Unit, source, text, library)
 	j.file, j.language = &file.File, &fortranJob{j, file, sync.OnceValues(j.Unit.VectorCalls)}
 	j.habits = habits{testsFlags: file.Mentions("ieee_get_flag"), hasMain: file.HasMain(), unaliased: true}
 	j.traps = j.testsFlags || file.Mentions("ieee_set_halting_mode") || j.Unit.Command("").Has("-ffpe-trap=*")
@@ -116,10 +128,6 @@ func (r *candidate) covers(at source.Pos) bool {
 }
 
 func (j *fortranJob) write(result *Result) (err error) {
-	output, _ := j.Unit.ModuleDirs()
-	if err := j.file.WriteSummaries(output); err != nil {
-		return err
-	}
 	lends := j.target.Unsupported == "" && (j.file.Lends() || j.sharesSource())
 	if len(j.regions) == 0 && !lends && !j.startsMPI() {
 		return nil

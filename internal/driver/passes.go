@@ -26,6 +26,7 @@ type job struct {
 	file   *ir.File
 	language
 	habits
+	memory
 
 	regions  []*candidate
 	keys     []string // of the nests that were planned under a tuning file
@@ -120,6 +121,9 @@ func Run(req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if j.recalled != nil {
+		return *j.recalled, nil
+	}
 	for _, fn := range j.file.Funcs {
 		j.function(fn)
 	}
@@ -135,7 +139,9 @@ func Run(req Request) (Result, error) {
 	if req.wantsVerdicts() {
 		result.Loops = j.loops()
 	}
-	result.Measured, result.Stale = j.measured(), j.staleEntries()
+	if result.Measured, result.Stale = j.measured(), j.staleEntries(); err == nil {
+		j.remember(result)
+	}
 	return result, err
 }
 

@@ -21,11 +21,17 @@ type program struct {
 }
 
 func (j *cJob) newProgram() *program {
-	p := &program{funcs: map[string]*ir.Func{}, globals: map[string]*ir.Var{}}
+	p := j.otherFiles()
 	for _, fn := range j.file.Funcs {
 		p.funcs[fn.Name] = fn
 	}
 	maps.Copy(p.globals, j.file.Globals)
+	return p
+}
+
+// otherFiles returns the program without the file at hand.
+func (j *job) otherFiles() *program {
+	p := &program{funcs: map[string]*ir.Func{}, globals: map[string]*ir.Var{}}
 	if j.Goal == Parallelize { // plain OpenMP has no way to notice that another file changed
 		return p
 	}

@@ -18,7 +18,9 @@ import (
 	"slices"
 	"strings"
 
+	"heddle/internal/cache"
 	"heddle/internal/driver"
+	"heddle/internal/source"
 	"heddle/internal/toolchain"
 )
 
@@ -147,7 +149,7 @@ func (b *build) run(ctx context.Context) error {
 		return nil
 	}
 
-	stdout, err := b.Command.Rerun(ctx, texts, b.stdin, libraries...)
+	stdout, err := b.rerun(ctx, texts, libraries)
 	failure, failed := errors.AsType[*toolchain.CompilerError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -168,6 +170,26 @@ func (b *build) run(ctx context.Context) error {
 		return err
 	}
 	return b.runOriginal(ctx, io.Discard) // the failed run deleted its output
+}
+
+// rerun builds the rewritten texts, or takes their object from the cache. The first run's object is part of the key:
+// it changes with whatever else the compiler reads, such as module files.
+func (b *build) rerun(ctx context.Context, texts []toolchain.Rewritten, libraries []string) ([]byte, error) {
+	path := b.Command.OnlyObject()
+	original, err := os.ReadFile(path)
+	if err != nil {
+		return b.Command.Rerun(ctx, texts, b.stdin, libraries...)
+	}
+	object, err := cache.Through(cache.KeyOf(b.Command.Identity(), original, texts[0].Text, texts[0].Kernels), func() ([]byte, error) {
+		if _, err := b.Command.Rerun(ctx, texts, b.stdin); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(path)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return nil, source.Replace(path, object)
 }
 
 func (b *build) analyzeBesideOriginal(ctx context.Context) ([]driver.Outcome, error) {

@@ -5,6 +5,7 @@ package testkit
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,10 +29,14 @@ const (
 // binaryDir holds the heddle that this process built, if it built one.
 var binaryDir string
 
+// cacheDir keeps the tests' builds out of the user's cache.
+var cacheDir string
+
 // Main runs a package's tests and removes the binary that they built. Call it from TestMain.
 func Main(m *testing.M) {
+	cacheDir, _ = os.MkdirTemp("", "heddle-cache-") // without it nothing is cached
 	m.Run()
-	if err := os.RemoveAll(binaryDir); err != nil {
+	if err := errors.Join(os.RemoveAll(binaryDir), os.RemoveAll(cacheDir)); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 	}
 }
@@ -88,7 +93,7 @@ func (b Build) heddle(args ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tool("", []string{"HEDDLE_STRICT=1", b.Setting()}, binary, args...)
+	return tool("", []string{"HEDDLE_STRICT=1", "HEDDLE_CACHE=" + cacheDir, b.Setting()}, binary, args...)
 }
 
 // Output returns what a command of heddle's prints for the source.

@@ -123,6 +123,21 @@ func (c Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 	return compilerFailure(cmd.Run(), nil)
 }
 
+// OnlyObject returns the file that the command writes, if that is one object and all that Rerun would write; or "".
+func (c Command) OnlyObject() string {
+	moreFiles := func(a arg) bool { return a.role == product && !(patterns{"-g*"}).match(a.words[0]) }
+	if len(c.sources) != 1 || c.Has("-S", "-gsplit-dwarf*") || c.Links() || slices.ContainsFunc(c.args, moreFiles) || !isPlainFile(c.objectOf(c.sources[0])) {
+		return ""
+	}
+	return c.objectOf(c.sources[0])
+}
+
+// Identity changes with the command's words, its directory and its compiler.
+func (c Command) Identity() []byte {
+	dir, _ := filepath.Abs(c.dir) // without it, the compiler fails too
+	return fmt.Appendf(nil, "%q %#v %q %s", c.compiler, c.args, dir, Stamp(c.compiler[0]))
+}
+
 // Rewritten is what stands in for a source.
 type Rewritten struct {
 	// Text is preprocessed C, or Fortran. It is nil if that is unchanged.

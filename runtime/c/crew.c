@@ -97,7 +97,7 @@ static void heddle_join(void *published) {
 }
 
 /* Runs heddle_join on a team. launch.c has it. */
-static void heddle_launch(struct heddle_job *job, long threads);
+static void heddle_open_team(struct heddle_job *job, long threads);
 
 /* Runs the job on `threads` threads, and estimates the nanoseconds that the caller would have
  * needed alone. The team is never cut to fit a small job: libgomp would end the spare threads. */
@@ -115,7 +115,7 @@ static long heddle_run_crew(struct heddle_job *job, long threads) {
     heddle_save(caller);
     job->caller_signals = 0;
     job->caller_victims = heddle_most_victims;
-    heddle_launch(job, threads);
+    heddle_open_team(job, threads);
 
     for (size = 0; size < threads && __atomic_load_n(&lanes[size].finished, __ATOMIC_ACQUIRE); size++) continue;
     while (size--) {

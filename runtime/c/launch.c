@@ -5,7 +5,7 @@
 extern void heddle_light_share(void (*work)(void *), void *job, unsigned threads) __asm__(HEDDLE_LIGHT_SHARE);
 
 /* Within the program's own team, members that no idle worker takes never run, so the caller looks after all ranges. */
-static void heddle_launch(struct heddle_job *job, long threads) {
+static void heddle_open_team(struct heddle_job *job, long threads) {
     void *published;
     if (heddle_is_nested()) job->caller_victims = threads;
     __atomic_store_n(&published, (void *)job, __ATOMIC_RELEASE);
@@ -43,7 +43,7 @@ HEDDLE_RARE void heddle_start_threads(long threads) {
     heddle_omp.parallel(heddle_step_aside, (void *)heddle_my_processor(), (unsigned)(threads + spare), 0);
 }
 
-static void heddle_launch(struct heddle_job *job, long threads) {
+static void heddle_open_team(struct heddle_job *job, long threads) {
     unsigned long signals = 0;
     void *published;
     if (heddle_last_crew < threads) { /* a new thread starts with its creator's mask */

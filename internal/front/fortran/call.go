@@ -173,7 +173,7 @@ func (l *lowerer) definition(sym *symbol) callee {
 	}
 	source := l.file.Source
 	if source.unit(name, false) == nil {
-		source = l.file.library.inSources(name, false)
+		source = l.file.library.procedure(name)
 	}
 	if source == nil {
 		l.unknownCall(name, "is defined elsewhere, and may read or write anything", "name its source on the same command line, or its directory with --sources")

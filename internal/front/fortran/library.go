@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/gob"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ type Library struct {
 	Units []toolchain.Unit
 	// Dirs are where the compiler looks for module files.
 	Dirs []string
+	// Watch, if set, learns of each search, and of what Answer would say to it.
+	Watch func(question, answer string)
 
 	defining map[string][]int // the units, by "module name" or "procedure name"
 	parsed   map[int]*Source
@@ -43,7 +46,7 @@ var definition = regexp.MustCompile(`(?im)^[ \t]*(?:(module)|[^!\n'"]*(?:subrout
 
 // inSources returns the source that defines a module or an external procedure, or nil.
 func (l *Library) inSources(name string, isModule bool) *Source {
-	key := func(name string, isModule bool) string { return map[bool]string{true: "module "}[isModule] + name }
+	key := func(name string, isModule bool) string { return map[bool]string{true: moduleQuestion}[isModule] + name }
 	if l.defining == nil {
 		l.defining, l.parsed = map[string][]int{}, map[int]*Source{}
 		for n, unit := range l.Units {
@@ -56,7 +59,7 @@ func (l *Library) inSources(name string, isModule bool) *Source {
 	}
 	for _, n := range l.defining[key(name, isModule)] {
 		if _, tried := l.parsed[n]; !tried {
-			l.parsed[n], _, _ = parse(l.Units[n])
+			l.parsed[n], _, _ = Parse(l.Units[n])
 		}
 		if source := l.parsed[n]; source != nil && source.unit(name, isModule) != nil {
 			return source
@@ -79,14 +82,14 @@ const (
 )
 
 // WriteSummaries puts the file's statements beside each module file that the compiler made of it.
-func (f *File) WriteSummaries(dir string) error {
-	for _, u := range f.Tree.Units {
+func (s *Source) WriteSummaries(dir string) error {
+	for _, u := range s.Tree.Units {
 		compiled, err := os.ReadFile(filepath.Join(dir, u.Name+".mod"))
 		if u.Kind != syntax.Module || err != nil {
 			continue
 		}
 		var text bytes.Buffer
-		if err := gob.NewEncoder(&text).Encode(summary{summaryFormat, sha256.Sum256(compiled), f.Dialect, f.Lines}); err != nil {
+		if err := gob.NewEncoder(&text).Encode(summary{summaryFormat, sha256.Sum256(compiled), s.Dialect, s.Lines}); err != nil {
 			return err
 		}
 		if err := renameio.WriteFile(filepath.Join(dir, u.Name+summaryExtension), text.Bytes(), 0o666, renameio.WithTempDir(dir)); err != nil {
@@ -101,8 +104,41 @@ func (f *File) Lends() bool {
 	return slices.ContainsFunc(f.Tree.Units, func(u *syntax.Unit) bool { return u.Kind == syntax.Module && len(u.Contains) > 0 })
 }
 
+const moduleQuestion = "module "
+
+// Answer repeats a search, and returns a fingerprint of what it finds.
+func (l *Library) Answer(question string) string {
+	if name, isModule := strings.CutPrefix(question, moduleQuestion); isModule {
+		return fingerprint(l.findModule(name))
+	}
+	return fingerprint(l.inSources(question, false), nil)
+}
+
+func fingerprint(source *Source, names []string) string {
+	if source == nil {
+		return fmt.Sprint(names != nil, names)
+	}
+	return source.Fingerprint
+}
+
+// procedure returns the source that defines an external procedure, or nil.
+func (l *Library) procedure(name string) *Source {
+	source := l.inSources(name, false)
+	if l.Watch != nil {
+		l.Watch(name, fingerprint(source, nil))
+	}
+	return source
+}
+
 // module returns a module's source. Failing that, it returns the names in its module file, or neither.
 func (l *Library) module(name string) (source *Source, names []string) {
+	if source, names = l.findModule(name); l.Watch != nil {
+		l.Watch(moduleQuestion+name, fingerprint(source, names))
+	}
+	return source, names
+}
+
+func (l *Library) findModule(name string) (source *Source, names []string) {
 	if source := l.inSources(name, true); source != nil {
 		return source, nil
 	}

@@ -17,7 +17,7 @@ func InBuildOrder(units []toolchain.Unit) (ordered []toolchain.Unit) {
 		if unit.Fortran == "" {
 			continue
 		}
-		source, _, err := parse(unit)
+		source, _, err := Parse(unit)
 		if err != nil { // the compiler will say why
 			continue
 		}

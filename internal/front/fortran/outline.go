@@ -68,7 +68,7 @@ func (s *Source) obeys(line *syntax.Line) bool {
 
 // FirstWoken returns the place of the first line that the compiler obeys, but that it would not under a unit's own flags.
 func (f *File) FirstWoken(given toolchain.Unit) (source.Pos, error) {
-	before, _, err := parse(given)
+	before, _, err := Parse(given)
 	if err != nil {
 		return source.Pos{}, err
 	}

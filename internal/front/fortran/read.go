@@ -48,12 +48,8 @@ type Place struct {
 	indirect map[*symbol]bool
 }
 
-// Read turns a unit into IR. The library has the modules and procedures of other files.
-func Read(unit toolchain.Unit, library *Library) (*File, error) {
-	source, text, err := parse(unit)
-	if err != nil {
-		return nil, err
-	}
+// Read turns a parsed unit into IR. The library has the modules and procedures of other files.
+func Read(unit toolchain.Unit, source *Source, text []byte, library *Library) *File {
 	f := &File{
 		Name: unit.File, Source: source, Text: text, library: library,
 		places: map[int]*Place{}, handles: map[*ir.Var]*handle{}, terminals: map[int]int{}, jumps: map[*syntax.Unit]*jumps{}, scopes: map[syntax.Stmt]*scope{},
@@ -74,7 +70,7 @@ func Read(unit toolchain.Unit, library *Library) (*File, error) {
 		}
 	}
 	slices.SortStableFunc(f.Sites, func(a, b *ir.Site) int { return a.Keyword - b.Keyword })
-	return f, nil
+	return f
 }
 
 // PlaceOf returns the place of a site, or of the first in a sequence.

@@ -36,8 +36,8 @@ func newSource(dialect toolchain.Dialect, lines []*syntax.Line) *Source {
 	return &Source{Dialect: dialect, Lines: lines, Tree: syntax.Parse(lines), Fingerprint: fmt.Sprintf("%x", sum.Sum(nil)[:12])}
 }
 
-// parse reads a unit as the compiler does, and also returns its text after any preprocessing.
-func parse(unit toolchain.Unit) (*Source, []byte, error) {
+// Parse reads a unit as the compiler does, and also returns its text after any preprocessing.
+func Parse(unit toolchain.Unit) (*Source, []byte, error) {
 	d, read := unit.Dialect(), unit.Source
 	if d.Preprocessed {
 		read = func() ([]byte, error) { return unit.Preprocess() }
@@ -83,7 +83,7 @@ func containsAny(text string, words []string) bool {
 
 // FirstCall finds a call of a subroutine whose name starts with a prefix.
 func FirstCall(unit toolchain.Unit, prefix string) (place, name string) {
-	source, _, err := parse(unit)
+	source, _, err := Parse(unit)
 	if err != nil {
 		return "", ""
 	}

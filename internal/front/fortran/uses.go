@@ -384,7 +384,7 @@ func (w *walker) isBuiltIn(sym *symbol) bool {
 		return false
 	}
 	if closedLibrary.MatchString(sym.name) && (sym.procedure == nil || sym.declared) && !sym.generic {
-		return w.Source.unit(sym.name, false) == nil && w.library.inSources(sym.name, false) == nil
+		return w.Source.unit(sym.name, false) == nil && w.library.procedure(sym.name) == nil
 	}
 	if sym.scope.source == intrinsicModules() {
 		return true
