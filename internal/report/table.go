@@ -138,7 +138,7 @@ func (p Profile) regionTable() Table {
 		t.Foot = append(t.Foot, fmt.Sprintf("%s took %.3f s", Count(more, "other region"), hidden))
 	}
 	if estimated {
-		t.Foot = append(t.Foot, "~ its work depends on its data, so the cheaper way is counted")
+		t.Foot = append(t.Foot, "~ an estimate: where work depends on data, the cheaper way is counted")
 	}
 	for _, c := range p.Ceilings {
 		first, last := c.Bandwidths[0], c.Bandwidths[len(c.Bandwidths)-1]
