@@ -22,20 +22,20 @@ func assumeExpected(body []ir.Stmt) []ir.Stmt {
 			addresses[root] = append(addresses[root], e.Addr)
 		}
 	}
-	values := ir.Bindings{}
+	if len(inputs) == 0 {
+		return body
+	}
+	values, stores := ir.Bindings{}, ir.WritesOf(body).Stores
 	var assumptions []ir.Stmt
 	for _, v := range inputs.Sorted() {
 		shifts := func(address ir.Expr) bool { return ir.Uses(address, v) }
-		if slices.ContainsFunc(ir.WritesOf(body).Stores, func(store *ir.Load) bool {
+		if slices.ContainsFunc(stores, func(store *ir.Load) bool {
 			all := addresses[ir.PathOf(store.Addr).Root]
 			return slices.ContainsFunc(all, func(address ir.Expr) bool { return shifts(address) != shifts(store.Addr) })
 		}) {
 			cond := ir.Apply(ir.Eq, v, v.Expected)
 			values[v], assumptions = v.Expected, append(assumptions, &ir.Assume{Cond: cond, Why: ir.Describe(cond)})
 		}
-	}
-	if len(values) == 0 {
-		return body
 	}
 	return slices.Concat(assumptions, ir.ReplaceAll(body, values.Lookup))
 }

@@ -126,7 +126,8 @@ func (c Command) Run(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 // OnlyObject returns the file that the command writes, if that is one object and all that Rerun would write; or "".
 func (c Command) OnlyObject() string {
 	moreFiles := func(a arg) bool { return a.role == product && !(patterns{"-g*"}).match(a.words[0]) }
-	if len(c.sources) != 1 || c.Has("-S", "-gsplit-dwarf*") || c.Links() || slices.ContainsFunc(c.args, moreFiles) || !isPlainFile(c.objectOf(c.sources[0])) {
+	if len(c.sources) != 1 || c.Has("-S", "-gsplit-dwarf*") || c.Links() || slices.ContainsFunc(c.args, moreFiles) ||
+		c.Output() == "/dev/stdout" || !isPlainFile(c.objectOf(c.sources[0])) {
 		return ""
 	}
 	return c.objectOf(c.sources[0])
