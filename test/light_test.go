@@ -131,6 +131,10 @@ func TestLightReplacesOtherRuntimes(t *testing.T) {
 	if needs, err := exec.Command("readelf", "-d", string(compiled(t, build, testkit.CC))).Output(); err != nil || strings.Contains(string(needs), "omp") {
 		t.Errorf("%v: the program needs %s", err, needs)
 	}
+	build.Source = testkit.WriteFile(t, dir, "own.c", "int omp_get_num_procs(void) { return 77; }\nint main(void) { return omp_get_num_procs(); }")
+	if _, err := build.Compare(testkit.CC); err != nil {
+		t.Errorf("with a stand-in for a call: %v", err)
+	}
 	build.Source = testkit.WriteFile(t, dir, "lacking.c", "int main(void) {\n#pragma omp teams\n;\n}")
 	if _, err := build.Compile(testkit.CC, dir); err == nil || !strings.Contains(err.Error(), "GOMP_teams_reg") {
 		t.Errorf("linking what the runtime lacks gave %v", err)

@@ -11,7 +11,11 @@
  * Teams, threads and nodes are reused, and freed only with their group. So a worker may look at one
  * that it does not hold, if an atomic operation then proves what it saw. */
 
-#define EXPORT __attribute__((visibility("default")))
+/* Weak, since a program that is built without OpenMP may have stand-ins for the omp_ calls. */
+#define EXPORT __attribute__((visibility("default"), weak))
+#define ALIAS(name, function) EXPORT __typeof__(function) name __attribute__((alias(#function)));
+#define IN_BOTH_LANGUAGES(name, function) ALIAS(name, function) ALIAS(name##_, function)
+
 #define RARE static __attribute__((cold, noinline))
 #define OWN_LINE _Alignas(128) /* processors fetch cache lines in pairs */
 

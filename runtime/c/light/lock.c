@@ -43,9 +43,6 @@ EXPORT void GOMP_critical_end(void) { unset_lock(&unnamed.critical); }
 EXPORT void GOMP_atomic_start(void) { set_lock(&unnamed.atomic); }
 EXPORT void GOMP_atomic_end(void) { unset_lock(&unnamed.atomic); }
 
-#define ALIAS(name, function) EXPORT __typeof__(function) name __attribute__((alias(#function)));
-#define IN_BOTH_LANGUAGES(name, function) ALIAS(name, function) ALIAS(name##_, function)
-
 ALIAS(GOMP_critical_name_start, set_lock)
 ALIAS(GOMP_critical_name_end, unset_lock)
 IN_BOTH_LANGUAGES(omp_init_lock, init_lock)

@@ -127,13 +127,10 @@ static void parallel_loop(body *run, void *data, unsigned threads, struct loop l
     parallel(self(), run_combined, &(struct combined){run, data, loop}, threads);
 }
 
-#define NEXT_ENTRIES(name) \
-    EXPORT bool GOMP_loop_##name##_next(unsigned long *, unsigned long *) __attribute__((alias("next_of_any"))); \
-    EXPORT bool GOMP_loop_ull_##name##_next(unsigned long *, unsigned long *) __attribute__((alias("next_of_any")));
-
 /* The last arguments are what stands between the bounds and the results: a chunk size, or nothing. */
 #define START_ENTRIES(name, schedule, ordered, size, ...) \
-    NEXT_ENTRIES(name) \
+    ALIAS(GOMP_loop_##name##_next, next_of_any) \
+    ALIAS(GOMP_loop_ull_##name##_next, next_of_any) \
     EXPORT bool GOMP_loop_##name##_start(long start, long end, long step, __VA_ARGS__ unsigned long *from, unsigned long *to) { \
         return first_range(scheduled(signed_loop(start, end, step), schedule, size, ordered), from, to); \
     } \
@@ -167,13 +164,18 @@ START_ENTRIES(ordered_dynamic, dynamic_schedule, true, chunk, unsigned long chun
 START_ENTRIES(ordered_guided, guided_schedule, true, chunk, unsigned long chunk, )
 START_ENTRIES(ordered_runtime, runtime_schedule, true, 0, )
 
-EXPORT void GOMP_loop_end_nowait(void) { leave_loop(self()); }
+static void end_without_wait(void) { leave_loop(self()); }
 
-EXPORT void GOMP_loop_end(void) {
+static void end_with_barrier(void) {
     struct thread *me = self();
     leave_loop(me);
     barrier(me);
 }
+
+ALIAS(GOMP_loop_end_nowait, end_without_wait)
+ALIAS(GOMP_loop_end, end_with_barrier)
+ALIAS(GOMP_sections_end_nowait, end_without_wait)
+ALIAS(GOMP_sections_end, end_with_barrier)
 
 EXPORT void GOMP_ordered_start(void) { await_turn(self()); }
 
@@ -197,5 +199,3 @@ EXPORT unsigned GOMP_sections_start(unsigned count) {
 }
 
 EXPORT void GOMP_parallel_sections(body *run, void *data, unsigned threads, unsigned count) { parallel_loop(run, data, threads, sections(count)); }
-EXPORT void GOMP_sections_end(void) __attribute__((alias("GOMP_loop_end")));
-EXPORT void GOMP_sections_end_nowait(void) __attribute__((alias("GOMP_loop_end_nowait")));
